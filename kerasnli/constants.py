@@ -1,0 +1,14 @@
+"""Codes and limits that stored runs and exports depend on."""
+
+LABELS = ("entailment", "neutral", "contradiction")
+
+# Transitions. A batch is padded on the right with PAD.
+PAD, SHIFT, REDUCE = 0, 1, 2
+
+# Word ids. Real words follow these two.
+PAD_ID, UNKNOWN_ID = 0, 1
+
+# Limits on one sentence. MultiNLI's longest has about 400 tokens.
+MAX_TOKENS = 512
+MAX_TEXT_BYTES = 8_192
+MAX_PARSE_BYTES = 32_768

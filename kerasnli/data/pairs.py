@@ -1,0 +1,54 @@
+"""The records that every source of pairs produces."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+
+@dataclass(frozen=True, slots=True)
+class Pair:
+    """A premise and a hypothesis.
+
+    Attributes:
+        label: An index into `LABELS`, or None where there is none.
+        premise_parse, hypothesis_parse: Checked trees in SNLI's binary format, where given.
+        line: Where the pair stands in its source, from 1.
+        fields: The source's whole row by column name, where the reader was asked to keep it.
+    """
+
+    premise: str
+    hypothesis: str
+    label: int | None = None
+    premise_parse: str | None = None
+    hypothesis_parse: str | None = None
+    line: int = 0
+    fields: dict[str, Any] | None = None
+
+
+@dataclass
+class PairSet:
+    """The pairs of one source, with an account of the rows that were left out.
+
+    Attributes:
+        source: The name that messages use, such as the file's path.
+        unlabelled: How many rows were left out for having no label.
+        bad_rows: One message for each row that was left out as unreadable.
+        unit: What `Pair.line` counts: "line" or "row".
+    """
+
+    pairs: list[Pair]
+    source: str = "pairs"
+    unlabelled: int = 0
+    bad_rows: list[str] = field(default_factory=list)
+    unit: str = "line"
+
+    def __len__(self) -> int:
+        return len(self.pairs)
+
+    @property
+    def skipped(self) -> int:
+        """How many of the source's rows are not in `pairs`."""
+        return self.unlabelled + len(self.bad_rows)
+
+    def where(self, pair: Pair) -> str:
+        """Names a pair's place for a message, such as "pairs.csv, line 212"."""
+        return f"{self.source}, {self.unit} {pair.line}"

@@ -1,0 +1,1 @@
+"""From text to tokens and trees, in TensorFlow ops that training and serving share."""

@@ -1,0 +1,36 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from kerasnli.runtime import tune_process
+
+tune_process()
+
+settings.register_profile(
+    "quick",
+    derandomize=True,
+    deadline=None,
+    database=None,
+    max_examples=30,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("quick")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def private_cache(tmp_path_factory):
+    """Keeps every test, and the processes that it starts, away from the user's caches."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("KERASNLI_CACHE", str(tmp_path_factory.mktemp("cache")))
+        patch.setenv("TFDS_DATA_DIR", str(tmp_path_factory.mktemp("tfds")))
+        yield
+
+
+@pytest.fixture(scope="session")
+def real_data():
+    folder = os.environ.get("KERASNLI_TEST_DATA")
+    if not folder:
+        pytest.skip("needs real data: set KERASNLI_TEST_DATA to its folder")
+    return Path(folder)
