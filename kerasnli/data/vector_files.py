@@ -1,0 +1,236 @@
+"""Streaming the rows of a GloVe, word2vec or fastText text file: plain, gzipped or zipped."""
+
+import codecs
+import gzip
+import io
+import logging
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path, PurePosixPath
+from typing import IO, Any, NamedTuple
+
+import numpy as np
+from tqdm import tqdm
+
+from kerasnli.errors import InputError
+
+logger = logging.getLogger(__name__)
+
+MAX_LINE_BYTES = 1 << 20
+
+_BUFFER_BYTES = 1 << 20
+_CLUTTER = (".", "icon\r", "readme", "license", "licence")
+
+
+class VectorFile(NamedTuple):
+    """A file of vectors, or one member of a zip."""
+
+    path: Path
+    member: str | None = None
+
+    def __str__(self) -> str:
+        return f"{self.path}::{self.member}" if self.member else str(self.path)
+
+
+class Row(NamedTuple):
+    """A word with its numbers still as text, since most rows are never needed."""
+
+    line: int
+    word: str
+    values: bytes
+
+
+class RowReader:
+    """Iterates over a stream's rows, and checks that none is ragged or holds NaN or infinity.
+
+    Attributes:
+        width: The numbers in a row, known from the first row on.
+    """
+
+    def __init__(self, stream: IO[bytes], name: str) -> None:
+        self.width = 0
+        self._stream = stream
+        self._name = name
+        self._width_line = 0
+
+    def __iter__(self) -> Iterator[Row]:
+        rows = undecodable = promised = 0
+        for line, text in self._lines():
+            if not self.width:
+                self._width_line = line
+                fields = text.split()
+                if len(fields) == 2 and all(map(bytes.isdigit, fields)):
+                    promised, self.width = map(int, fields)
+                    continue
+                self.width = _trailing_numbers(fields)
+                if not self.width:
+                    raise self._not_vectors(line)
+            if not rows and _is_binary(text.partition(b" ")[2]):
+                raise self._not_vectors(line)
+            rows += 1
+            word, values = self._split(line, text)
+            if b"n" in values or b"N" in values:  # Every spelling of nan and inf has one.
+                self.vector(Row(line, word.decode(errors="replace"), values))
+            try:
+                yield Row(line, word.decode(), values)
+            except UnicodeDecodeError:
+                undecodable += 1
+        if not rows:
+            raise InputError(f"{self._name} holds no vectors.")
+        if promised and promised != rows:
+            logger.warning("%s has %d rows, but its header says %d.", self._name, rows, promised)
+        if undecodable:
+            logger.warning("%s: left out %d words that are not UTF-8.", self._name, undecodable)
+
+    def vector(self, row: Row) -> np.ndarray:
+        """Returns a row's numbers as float32 `[width]`."""
+        fields = row.values.split()
+        if len(fields) != self.width:
+            raise self._ragged(row.line, len(fields))
+        try:
+            with np.errstate(over="ignore"):
+                vector = np.array(list(map(float, fields)), np.float32)
+        except ValueError:
+            bad = next(field for field in fields if not _is_number(field))
+        else:
+            finite = np.isfinite(vector)
+            if finite.all():
+                return vector
+            bad = fields[finite.argmin()]
+        raise self._error(
+            row.line,
+            f'the vector of "{row.word[:40]}" holds "{bad[:40].decode(errors="replace")}", '
+            "which is not a finite number. Mend or remove the row.",
+        )
+
+    def _lines(self) -> Iterator[tuple[int, bytes]]:
+        for line, text in enumerate(iter(lambda: self._stream.readline(MAX_LINE_BYTES), b""), 1):
+            if len(text) == MAX_LINE_BYTES:
+                raise self._error(line, "longer than 1 MiB. Expected one word's vector a line.")
+            if line == 1:
+                text = text.removeprefix(codecs.BOM_UTF8)
+            if text := text.rstrip():
+                yield line, text
+
+    def _split(self, line: int, text: bytes) -> tuple[bytes, bytes]:
+        """Parts a word from its numbers. Only ASCII white space parts fields."""
+        if text.count(b" ") == self.width and b"\t" not in text:
+            word, _, values = text.partition(b" ")
+            return word, values
+        fields = text.split()
+        words, numbers = fields[: -self.width], fields[-self.width :]
+        if not words or (len(words) > 1 and not _ends_word(words[-1], numbers)):
+            raise self._ragged(line, _trailing_numbers(fields))
+        return b" ".join(words), b" ".join(numbers)
+
+    def _ragged(self, line: int, found: int) -> InputError:
+        return self._error(
+            line,
+            f"expected a word and {self.width} numbers, as line {self._width_line} has it, "
+            f"but found {found}. Mend or remove the row, or fetch the file again if it was cut.",
+        )
+
+    def _not_vectors(self, line: int) -> InputError:
+        return self._error(
+            line,
+            "expected a word and its numbers, parted by spaces, as UTF-8 text. "
+            "Save binary vectors (.bin) in the text format (.txt or .vec) first.",
+        )
+
+    def _error(self, line: int, problem: str) -> InputError:
+        return InputError(f"{self._name}, line {line}: {problem}")
+
+
+@contextmanager
+def open_rows(file: VectorFile) -> Iterator[RowReader]:
+    """Opens a vector file, whose compression is told by its content and not by its name."""
+    try:
+        with ExitStack() as stack:
+            raw = stack.enter_context(file.path.open("rb"))
+            stream: Any = raw
+            size = file.path.stat().st_size
+            if raw.peek().startswith((b"PK\x03\x04", b"PK\x05\x06")):
+                archive = stack.enter_context(zipfile.ZipFile(raw))
+                member = _choose_member(archive, file)
+                stream, size = stack.enter_context(archive.open(member)), member.file_size
+            elif file.member:
+                raise InputError(f'{file.path} is not a zip file. Leave out "::{file.member}".')
+            name = PurePosixPath(file.member or file.path.name).name
+            bar = stack.enter_context(
+                tqdm(desc=name, total=size, unit="B", unit_scale=True, delay=2, leave=False)
+            )
+            stream = io.BufferedReader(_Counted(stream, bar), _BUFFER_BYTES)
+            if stream.peek().startswith(b"\x1f\x8b"):
+                stream = io.BufferedReader(gzip.GzipFile(fileobj=stream), _BUFFER_BYTES)
+            yield RowReader(stream, str(file))
+    except (zipfile.BadZipFile, gzip.BadGzipFile, zlib.error, EOFError) as error:
+        raise InputError(
+            f"{file.path} is damaged or cut short ({error}). Delete it and fetch it again."
+        ) from error
+    except (OSError, NotImplementedError) as error:
+        raise InputError(f"cannot read {file}: {error}.") from error
+
+
+class _Counted(io.RawIOBase):
+    """Moves a progress bar as a stream is read."""
+
+    def __init__(self, stream: io.BufferedIOBase, bar: tqdm) -> None:
+        self._stream = stream
+        self._bar = bar
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        count = self._stream.readinto(buffer)
+        self._bar.update(count)
+        return count
+
+
+def _choose_member(archive: zipfile.ZipFile, file: VectorFile) -> zipfile.ZipInfo:
+    members = {info.filename: info for info in archive.infolist() if not info.is_dir()}
+    names = [name for name in members if not PurePosixPath(name).name.lower().startswith(_CLUTTER)]
+    if file.member in members:
+        chosen = [file.member]
+    else:
+        chosen = [name for name in names if file.member in (None, PurePosixPath(name).name)]
+    if len(chosen) == 1:
+        member = members[chosen[0]]
+        if member.flag_bits & 1:
+            raise InputError(f"{file.path} is encrypted. Unpack it first.")
+        return member
+    if not names:
+        raise InputError(f"{file.path} holds no vectors.")
+    problem = f'no one member named "{file.member}"' if file.member else "several files"
+    raise InputError(
+        f"{file.path} has {problem}. Choose from {', '.join(names)}, as in {file.path}::{names[0]}."
+    )
+
+
+def _is_number(field: bytes) -> bool:
+    try:
+        float(field)
+    except ValueError:
+        return False
+    return True
+
+
+def _is_binary(text: bytes) -> bool:
+    return b"\0" in text or "\ufffd" in text.decode(errors="replace")
+
+
+def _trailing_numbers(fields: list[bytes]) -> int:
+    """Counts the numbers that end a row. The first field is the word, whatever it looks like."""
+    count = 0
+    while count < len(fields) - 1 and _is_number(fields[-1 - count]):
+        count += 1
+    return count
+
+
+def _ends_word(field: bytes, numbers: list[bytes]) -> bool:
+    """Tells the end of a word with spaces ("new york", "route 66") from one number too many."""
+    if field.isdigit():
+        return not any(map(bytes.isdigit, numbers))
+    return field.isalpha() or not _is_number(field)

@@ -1,0 +1,202 @@
+"""Choosing word vectors from a file or a named download, with a cache and a coverage report."""
+
+import hashlib
+import itertools
+import json
+import logging
+import unicodedata
+import zipfile
+from collections.abc import Collection, Mapping
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from kerasnli.data.downloads import Archive, fetch
+from kerasnli.data.vector_files import VectorFile, open_rows
+from kerasnli.errors import InputError
+from kerasnli.files import atomic_path, cache_dir, file_digest
+
+logger = logging.getLogger(__name__)
+
+_CACHE_VERSION = 1
+
+_GLOVE_6B = Archive("https://nlp.stanford.edu/data/glove.6B.zip", 862_182_613)
+# Each name, with ".txt", is a member of its archive.
+_NAMED = {
+    "glove.840B.300d": Archive("https://nlp.stanford.edu/data/glove.840B.300d.zip", 2_176_768_927),
+    "glove.42B.300d": Archive("https://nlp.stanford.edu/data/glove.42B.300d.zip", 1_877_800_501),
+    **{f"glove.6B.{width}d": _GLOVE_6B for width in (50, 100, 200, 300)},
+}
+
+# The Penn Treebank's spellings of each mark.
+_ESCAPES = {
+    "(": ("-lrb-",),
+    ")": ("-rrb-",),
+    "[": ("-lsb-",),
+    "]": ("-rsb-",),
+    "{": ("-lcb-",),
+    "}": ("-rcb-",),
+    '"': ("``", "''"),
+}
+# How well a row fits a word, best first.
+_EXACT, _CASED, _ESCAPED = range(3)
+
+_LOW_COVERAGE = 0.9
+_GLOVE_LENGTH = 6.0
+_LENGTH_FACTOR = 3.0
+
+
+class WordVectors(NamedTuple):
+    """Words, and their vectors as the rows of a float32 matrix `[len(words), width]`."""
+
+    words: list[str]
+    matrix: np.ndarray
+
+
+class _Match(NamedTuple):
+    fit: int
+    line: int
+    vector: np.ndarray
+
+
+def load_vectors(
+    source: str | Path, counts: Mapping[str, int], *, frequent: int = 0
+) -> WordVectors:
+    """Returns the vectors of the wanted words that a file has, and logs their coverage.
+
+    A word takes the row that spells it exactly, or else its first cased form. A Penn Treebank
+    escape such as `-lrb-` falls back to the mark itself. The result is cached by the file's
+    content and the words asked for.
+
+    Args:
+        source: A text file of vectors (plain, gzipped or zipped), `archive.zip::member`, or a
+            name to download, such as "glove.840B.300d" or "glove.6B.100d".
+        counts: The lower-case tokens of the training data, with their frequencies.
+        frequent: How many of the file's first distinct lower-cased words to keep as well.
+
+    Returns:
+        Distinct lower-case NFC words, in the order of the rows that gave their vectors.
+
+    Raises:
+        InputError: The source is missing, damaged or malformed.
+    """
+    if frequent < 0:
+        raise InputError(f"the number of frequent words must be 0 or more, not {frequent}.")
+    file = _locate(source)
+    wanted = {_key(word) for word in counts}
+    try:
+        changed = file.path.stat().st_mtime_ns
+        settings = json.dumps([file_digest(file.path), file.member, frequent, sorted(wanted)])
+    except OSError as error:
+        raise InputError(f"cannot read {file}: {error}.") from error
+    entry = f"v{_CACHE_VERSION}-{hashlib.sha256(settings.encode()).hexdigest()}.npz"
+    vectors = _read_cache(entry)
+    if vectors is None:
+        vectors = _select(file, wanted, frequent)
+        if file.path.stat().st_mtime_ns == changed:  # Else these are not what the digest names.
+            _write_cache(entry, vectors)
+    _report(str(source), vectors, counts)
+    return vectors
+
+
+def first_vectors(source: str | Path, count: int) -> WordVectors:
+    """Returns a file's first `count` rows, or all if it has fewer, with words as it spells them.
+
+    Args:
+        source: As for `load_vectors`.
+        count: How many rows to read. The rest of the file is not looked at.
+    """
+    if count < 1:
+        raise InputError(f"the number of vectors must be 1 or more, not {count}.")
+    with open_rows(_locate(source)) as reader:
+        rows = [(row.word, reader.vector(row)) for row in itertools.islice(reader, count)]
+    return _stack(rows, reader.width)
+
+
+def _locate(source: str | Path) -> VectorFile:
+    text = str(source)
+    path, _, member = (text, "", "") if Path(text).is_file() else text.partition("::")
+    if Path(path).is_file():
+        return VectorFile(Path(path), member or None)
+    if text in _NAMED:
+        archive, member = _NAMED[text], f"{text}.txt"
+        return VectorFile(fetch(archive, f"pass --vectors {archive.name}::{member}"), member)
+    problem = "is not a regular file" if Path(path).exists() else "does not exist"
+    raise InputError(
+        f"{path} {problem}. Expected a file of word vectors, or one of {', '.join(_NAMED)}."
+    )
+
+
+def _key(word: str) -> str:
+    return unicodedata.normalize("NFC", word.lower())
+
+
+def _select(file: VectorFile, wanted: Collection[str], frequent: int) -> WordVectors:
+    """Reads the whole file once, and holds only the best row so far for each word."""
+    first: set[str] = set()
+    best: dict[str, _Match] = {}
+    with open_rows(file) as reader:
+        for row in reader:
+            key = _key(row.word)
+            if key and len(first) < frequent:
+                first.add(key)
+            offers = [(name, _ESCAPED) for name in _ESCAPES.get(key, ()) if name in wanted]
+            if key in wanted or key in first:
+                offers.append((key, _EXACT if row.word == row.word.lower() else _CASED))
+            for word, fit in offers:
+                if word not in best or fit < best[word].fit:
+                    best[word] = _Match(fit, row.line, reader.vector(row))
+    words = sorted(best, key=lambda word: (best[word].line, best[word].fit))
+    return _stack([(word, best[word].vector) for word in words], reader.width)
+
+
+def _stack(rows: list[tuple[str, np.ndarray]], width: int) -> WordVectors:
+    matrix = np.array([vector for _, vector in rows], np.float32).reshape(len(rows), width)
+    return WordVectors([word for word, _ in rows], matrix)
+
+
+def _read_cache(entry: str) -> WordVectors | None:
+    try:
+        with (cache_dir("vectors") / entry).open("rb") as stream:
+            if zipfile.ZipFile(stream).testzip():
+                return None
+            stream.seek(0)
+            arrays = np.load(stream, allow_pickle=False)
+            return WordVectors(json.loads(arrays["words"].tobytes()), arrays["matrix"])
+    except Exception:  # Absent, or damaged in any of the ways that a zip can be: build it anew.
+        return None
+
+
+def _write_cache(entry: str, vectors: WordVectors) -> None:
+    words = np.frombuffer(json.dumps(vectors.words).encode(), np.uint8)
+    try:
+        with atomic_path(cache_dir("vectors") / entry) as partial:
+            np.savez(partial, words=words, matrix=vectors.matrix)
+    except OSError as error:
+        logger.warning("Could not cache the vectors (%s). Set KERASNLI_CACHE to a folder.", error)
+
+
+def _report(name: str, vectors: WordVectors, counts: Mapping[str, int]) -> None:
+    if tokens := sum(counts.values()):
+        known = set(vectors.words)
+        missing = {word: count for word, count in counts.items() if _key(word) not in known}
+        by_token = 1 - sum(missing.values()) / tokens
+        logger.info(
+            f"{name}: {vectors.matrix.shape[1]}D vectors for {len(counts) - len(missing):,} of "
+            f"{len(counts):,} words ({1 - len(missing) / len(counts):.1%}), "
+            f"and {by_token:.1%} of tokens."
+        )
+        if by_token < _LOW_COVERAGE:
+            commonest = ", ".join(sorted(missing, key=missing.__getitem__, reverse=True)[:5])
+            logger.warning(
+                f"{name} covers only {by_token:.1%} of the training tokens (it lacks {commonest}). "
+                "Check that the file is whole and in the language of the data."
+            )
+    if vectors.words:
+        length = float(np.median(np.linalg.norm(vectors.matrix, axis=1)))
+        if not _GLOVE_LENGTH / _LENGTH_FACTOR <= length <= _GLOVE_LENGTH * _LENGTH_FACTOR:
+            logger.warning(
+                f"{name}: the median length of a vector is {length:.3g}, and GloVe's is about "
+                f"{_GLOVE_LENGTH:g}. Scaling the vectors to that length may improve accuracy."
+            )
