@@ -97,6 +97,12 @@ def read_tree(text: str) -> Tree:
     return _finish(tokens, transitions, len(outer_parts), parts)
 
 
+def tidy_tree(text: str) -> str:
+    """Checks a binary tree, and returns what `format_tree(*read_tree(text))` does, sooner."""
+    tokens = read_tree(text).tokens
+    return tokens[0] if len(tokens) == 1 else " ".join(_split(text))
+
+
 def read_penn_tree(text: str) -> Tree:
     """Reads a Penn Treebank parse, such as `(S (NP (DT a) (NN cat)) (VP (VBZ naps)))`.
 
@@ -191,6 +197,8 @@ def spans(transitions: Iterable[int]) -> list[tuple[int, int]]:
 def _split(text: str) -> list[str]:
     if len(text.encode("utf-8", "replace")) > MAX_PARSE_BYTES:
         raise InputError(f"the tree is longer than the limit of {MAX_PARSE_BYTES:,} bytes.")
+    if text.isprintable():  # Its only white space is the plain space, and this is quicker.
+        return text.replace("(", " ( ").replace(")", " ) ").split()
     return _PIECE.findall(text)
 
 
@@ -225,6 +233,6 @@ def _find_head(phrase: str, tags: list[str]) -> int:
 
 def _first_conjunct(head: int, tags: list[str]) -> int:
     """Moves the head of "cats and dogs" from "dogs" to "cats"."""
-    if head >= 2 and tags[head - 1] in ("CC", "CONJP"):
-        return next((i for i in range(head - 2, -1, -1) if tags[i] not in _PUNCTUATION), head)
+    if head >= 2 and tags[head - 1] in ("CC", "CONJP") and tags[head - 2] not in _PUNCTUATION:
+        return head - 2
     return head

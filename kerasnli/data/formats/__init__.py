@@ -1,0 +1,1 @@
+"""The parts of `kerasnli.data.reader`. They are not public."""

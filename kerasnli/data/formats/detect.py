@@ -1,0 +1,60 @@
+"""Tells a pair file's format from its content."""
+
+import re
+from itertools import islice
+
+from kerasnli.data.formats.columns import count_sentence_columns
+from kerasnli.data.formats.containers import Source
+from kerasnli.data.formats.decoding import LINE_TOO_LONG, TextFile
+from kerasnli.data.formats.delimited import find_header, first_lines, read_delimited
+from kerasnli.data.formats.json_rows import read_json_lines, read_json_values
+from kerasnli.data.formats.options import ReadOptions
+from kerasnli.data.formats.table import Table, excerpt
+from kerasnli.errors import InputError
+
+_ARRAY_OR_INDENTED_OBJECT = re.compile(r'\[\s*([\[{\]]|$)|\{\s*$|\["')
+
+
+def open_table(source: Source, options: ReadOptions) -> Table:
+    """Returns the rows of a Parquet, JSON, JSON Lines, CSV or TSV source."""
+    if source.head(4) == b"PAR1":
+        from kerasnli.data.formats.parquet import read_parquet  # pyarrow is slow to import.
+
+        return read_parquet(source)
+    file = TextFile(source, options.encoding)
+    start = next((piece.strip() for piece in file.pieces() if piece.strip()), "")
+    if not start:
+        raise InputError(f"{source.name} is empty.")
+    if _ARRAY_OR_INDENTED_OBJECT.match(start):
+        return Table(read_json_values(file), "row")
+    if start.startswith("{"):
+        return Table(read_json_lines(file))
+    lines = first_lines(file)
+    objects = [number for number, line in lines if line and line.lstrip().startswith('{"')]
+    header = find_header([entry for entry in lines if entry[0] not in objects[:1]], options)
+    if objects and not (
+        header and header.line < objects[0] and count_sentence_columns(header.names, options)
+    ):
+        return Table(read_json_lines(file))  # Its first line is bad.
+    if header:
+        return read_delimited(file, header, options)
+    if lines and lines[-1][1] is None:
+        raise InputError(f"{source.name}, line {lines[-1][0]}: {LINE_TOO_LONG}")
+    raise InputError(
+        f"{source.name} is not JSON, and has no header with names divided by commas, tabs or "
+        f"semicolons, such as premise,hypothesis,label. It begins {excerpt(start)}."
+    )
+
+
+def holds_pairs(source: Source, options: ReadOptions) -> bool:
+    """Tells whether a source begins like a pair file."""
+    try:
+        table = open_table(source, options)
+        if table.header is not None:
+            return count_sentence_columns(table.header, options) == 2
+        return any(
+            not isinstance(row, InputError) and count_sentence_columns(list(row), options) == 2
+            for _, row in islice(table.rows, 10)
+        )
+    except InputError:
+        return False
