@@ -1,0 +1,202 @@
+"""SNLI through tensorflow-datasets, with a builder that keeps the parses and the row order."""
+
+import csv
+import hashlib
+import json
+import logging
+import zipfile
+import zlib
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import filelock
+import tensorflow as tf
+import tensorflow_datasets as tfds
+from tensorflow_datasets.core.registered import skip_registration
+
+from kerasnli.constants import LABELS
+from kerasnli.data.datasets import local_tfds, pairs_from_dataset, read_split
+from kerasnli.data.downloads import Archive, fetch
+from kerasnli.data.pairs import PairSet
+from kerasnli.data.reader import ReadOptions
+from kerasnli.errors import InputError
+from kerasnli.files import cache_dir, file_digest, remove
+
+logger = logging.getLogger(__name__)
+
+_ARCHIVE = Archive(
+    "https://nlp.stanford.edu/projects/snli/snli_1.0.zip",
+    94_550_081,
+    "afb3d70a5af5d8de0d9d81e2637e0fb8c22d1235c2749d83125ca43dab0dbd3e",
+)
+_STEMS = {"train": "snli_1.0_train", "validation": "snli_1.0_dev", "test": "snli_1.0_test"}
+_TEXT_COLUMNS = ("sentence1", "sentence2", "sentence1_binary_parse", "sentence2_binary_parse")
+_LABEL_IDS = {label: index for index, label in enumerate(LABELS)} | {"-": -1}
+
+_File = Path | zipfile.Path
+
+
+def load_snli(
+    splits: Sequence[str] = ("train", "validation"),
+    source: Path | None = None,
+    *,
+    skip_bad_rows: bool = False,
+) -> list[PairSet]:
+    """Returns SNLI's labelled pairs with their parses, in the order of its files.
+
+    TFDS prepares the corpus once, in a cache folder that is named after the source's content.
+
+    Args:
+        splits: Any of "train", "validation" and "test". One `PairSet` is returned for each.
+        source: `snli_1.0.zip`, or the folder that it unpacks to. None downloads it.
+        skip_bad_rows: Whether to report a bad sentence or tree and go on, instead of raising.
+
+    Raises:
+        InputError: The download failed, or the source is not SNLI or is damaged.
+    """
+    for split in splits:
+        if split not in _STEMS:
+            raise InputError(f'SNLI has no split "{split}". Expected one of {", ".join(_STEMS)}.')
+    path = fetch(_ARCHIVE, "pass --snli PATH") if source is None else Path(source)
+    with _open_splits(path) as files:
+        for split in splits:
+            if split not in files:
+                raise InputError(
+                    f"{path} has no {_STEMS[split]}.jsonl or .txt. "
+                    "Expected snli_1.0.zip, or the folder that it unpacks to."
+                )
+        folder = cache_dir("snli") / _content_key(path, files)
+        options = ReadOptions(skip_bad_rows=skip_bad_rows)
+        if folder.exists():
+            try:
+                return _read(files, splits, folder, options)
+            except InputError:
+                raise
+            except Exception as error:  # TFDS has no one type for files that it cannot read.
+                logger.warning("%s is damaged (%s).", folder, type(error).__name__)
+                remove(folder)
+        return _read(files, splits, folder, options)
+
+
+with skip_registration():
+
+    class SnliParsed(tfds.core.GeneratorBasedBuilder):
+        """SNLI's sentences and binary parses under its own column names, and `label`.
+
+        Args:
+            files: The JSON Lines or tab-separated file of each split.
+            data_dir: Where TFDS keeps what it prepares from them.
+        """
+
+        VERSION = tfds.core.Version("1.0.0")
+
+        def __init__(self, files: dict[str, _File], data_dir: Path) -> None:
+            self._files = files
+            super().__init__(data_dir=data_dir)
+
+        def _info(self) -> tfds.core.DatasetInfo:
+            texts = {column: tfds.features.Text() for column in _TEXT_COLUMNS}
+            label = tfds.features.ClassLabel(names=LABELS)
+            return tfds.core.DatasetInfo(
+                builder=self,
+                description="SNLI 1.0 (Bowman, Angeli, Potts and Manning, 2015), with parses.",
+                homepage="https://nlp.stanford.edu/projects/snli/",
+                features=tfds.features.FeaturesDict({**texts, "label": label}),
+                disable_shuffling=True,
+            )
+
+        def _split_generators(self, dl_manager: Any) -> dict[str, Iterator[Any]]:
+            return {split: self._generate_examples(file) for split, file in self._files.items()}
+
+        def _generate_examples(self, file: _File) -> Iterator[tuple[int, dict[str, Any]]]:
+            line = 0
+            for line, row in _rows(file):
+                yield line, _example(row, f"{file}, line {line}")
+            if not line:
+                raise InputError(f"{file} holds no pairs.")
+
+
+def _read(
+    files: dict[str, _File], splits: Sequence[str], folder: Path, options: ReadOptions
+) -> list[PairSet]:
+    with filelock.FileLock(f"{folder}.lock"), local_tfds():
+        builder = SnliParsed(files, folder)
+        if not builder.is_prepared():
+            logger.info("Preparing SNLI in %s. This is done once.", folder)
+            try:
+                builder.download_and_prepare()
+            except (OSError, tf.errors.OpError) as error:
+                raise InputError(f"cannot prepare SNLI in {folder}: {error}.") from error
+        datasets = [read_split(builder, split) for split in splits]
+    return [
+        pairs_from_dataset(dataset, str(files[split]), options)
+        for split, dataset in zip(splits, datasets, strict=True)
+    ]
+
+
+@contextmanager
+def _open_splits(path: Path) -> Iterator[dict[str, _File]]:
+    """Yields the file of each split that a zip or a folder has. Nothing is unpacked."""
+    if path.is_dir():
+        yield _find_splits(path)
+    elif not path.exists():
+        raise InputError(f"{path} does not exist. Expected snli_1.0.zip or its unpacked folder.")
+    else:
+        try:
+            with zipfile.ZipFile(path) as archive:
+                yield _find_splits(zipfile.Path(archive))
+        except (zipfile.BadZipFile, zlib.error, EOFError) as error:
+            raise InputError(
+                f"{path} is not a whole zip file ({error}). Fetch {_ARCHIVE.url} again, "
+                "or pass a file of pairs as --train FILE."
+            ) from error
+
+
+def _find_splits(root: _File) -> dict[str, _File]:
+    files = {}
+    for split, stem in _STEMS.items():
+        names = [f"{top}{stem}{end}" for end in (".jsonl", ".txt") for top in ("", "snli_1.0/")]
+        if found := [root / name for name in names if (root / name).is_file()]:
+            files[split] = found[0]
+    return files
+
+
+def _content_key(path: Path, files: dict[str, _File]) -> str:
+    parts = [file for file in files.values() if isinstance(file, Path)] or [path]
+    content = [list(files), *map(file_digest, parts)]
+    return hashlib.sha256(json.dumps(content).encode()).hexdigest()[:32]
+
+
+def _rows(file: _File) -> Iterator[tuple[int, Any]]:
+    """Yields a file's rows with their line numbers."""
+    try:
+        with file.open("r", encoding="utf-8-sig", newline="") as stream:
+            if file.name.endswith(".txt"):
+                table = csv.DictReader(stream, delimiter="\t", quoting=csv.QUOTE_NONE)
+                yield from ((table.line_num, row) for row in table)
+                return
+            for line, text in enumerate(stream, 1):
+                if text.strip():
+                    try:
+                        row = json.loads(text)
+                    except (ValueError, RecursionError) as error:
+                        raise InputError(
+                            f"{file}, line {line}: not valid JSON. Fetch the file again."
+                        ) from error
+                    yield line, row
+    except (UnicodeDecodeError, csv.Error) as error:
+        raise InputError(f"{file} is not text in SNLI's format: {error}.") from error
+
+
+def _example(row: Any, where: str) -> dict[str, Any]:
+    for column in (*_TEXT_COLUMNS, "gold_label"):
+        if not isinstance(row, dict) or not isinstance(row.get(column), str):
+            raise InputError(f'{where}: no "{column}". Pass data other than SNLI as --train FILE.')
+    if row["gold_label"] not in _LABEL_IDS:
+        raise InputError(
+            f'{where}: unknown label "{row["gold_label"]}". Expected {", ".join(LABELS)} or "-".'
+        )
+    texts = {column: row[column] for column in _TEXT_COLUMNS}
+    return {**texts, "label": _LABEL_IDS[row["gold_label"]]}
