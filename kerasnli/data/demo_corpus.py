@@ -101,7 +101,8 @@ def _pairs(scenes: Iterator[_Scene], rng: random.Random) -> Iterator[Pair]:
             ]
         slot = rng.choice([slot for slot in range(3) if not scene.modifiers[slot]])
         modifiers = list(_drop_modifiers(scene, rng).modifiers)
-        modifiers[slot] = _modifier(slot, rng)
+        while modifiers[slot] in scene.modifiers:
+            modifiers[slot] = _modifier(slot, rng)
         hypotheses.append(("added", _parse(scene._replace(modifiers=tuple(modifiers)))))
         for kind, hypothesis in hypotheses:
             row += 1

@@ -73,7 +73,8 @@ def read_tree(text: str) -> Tree:
     pieces = _split(text)
     if len(pieces) == 3 and pieces[0] == "(" and pieces[2] == ")" and pieces[1] not in ("(", ")"):
         return Tree((pieces[1],), (SHIFT,))
-    tokens, transitions = [], []
+    tokens: list[str] = []
+    transitions = []
     parts = 0  # Of the innermost open bracket.
     outer_parts = []
     for piece in pieces:
@@ -173,7 +174,7 @@ def spans(transitions: Iterable[int]) -> list[tuple[int, int]]:
     Raises:
         InputError: The transitions do not build one tree.
     """
-    nodes = []
+    nodes: list[tuple[int, int]] = []
     starts: list[int] = []
     end = 0
     for transition in transitions:

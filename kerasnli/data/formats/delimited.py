@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from itertools import dropwhile, islice
 from typing import NamedTuple
 
+from kerasnli.constants import LABELS
 from kerasnli.data.formats.columns import count_sentence_columns, plain_name
 from kerasnli.data.formats.decoding import TextFile
 from kerasnli.data.formats.labels import looks_like_label
@@ -48,7 +49,7 @@ def find_header(lines: Lines, options: ReadOptions) -> Header | None:
     candidates = []
     for delimiter in _DELIMITERS:
         for line, text, cells in read_records(lines, delimiter, quoted=True):
-            if isinstance(cells, list) and len(cells) > 1:
+            if isinstance(cells, list) and sum(map(bool, cells)) > 1:
                 names = [cell.strip() for cell in cells]
                 quoted = any(f'"{name}"' in text for name in names if name.isidentifier())
                 candidates.append(Header(line, line + text.count("\n"), names, delimiter, quoted))
@@ -76,7 +77,11 @@ def _rows(file: TextFile, header: Header, options: ReadOptions) -> Iterator[Row]
         return dropwhile(lambda entry: entry[0] <= header.last_line, file.lines())
 
     for number, line in islice(file.lines(), header.line - 1):
-        if line and line.strip(' \t,;|"'):
+        if line and any(
+            cell.strip(' "').lower() in LABELS for cell in line.split(header.delimiter)
+        ):
+            yield number, InputError(f"the row is above the header, on line {header.line}.")
+        elif line and line.strip(' \t,;|"'):
             logger.info("%s, line %d: passing over the title %s.", file.name, number, excerpt(line))
     width = len(header.names)
     if options.quoting:
@@ -99,8 +104,7 @@ def _rows(file: TextFile, header: Header, options: ReadOptions) -> Iterator[Row]
         if cells == header.names:
             logger.info("%s, line %d: passing over a repeated header.", file.name, number)
         elif fitted := cells if len(cells) == width else _fit(cells, header.names):
-            row = dict(zip(keys, fitted, strict=True))
-            yield number, row
+            yield number, dict(zip(keys, fitted, strict=True))
         else:
             yield number, _wrong_width(len(cells), header)
 
@@ -113,7 +117,7 @@ def _fit(cells: list[str], names: Sequence[str]) -> list[str] | None:
     if votes and plain[-1] == "goldlabel" and votes == list(range(votes[0], width - 1)):
         # GLUE: any number of annotators' labels, and then the gold one.
         labels = cells[votes[0] :]
-        while len(labels) > 1 and not labels[-1]:
+        while len(labels) > len(votes) + 1 and not labels[-1]:
             labels.pop()
         if not labels or not all(map(looks_like_label, labels)):
             return None

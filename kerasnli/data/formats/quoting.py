@@ -37,7 +37,7 @@ class _UnclosedQuote(InputError):
 
 def split_quoted(text: str, delimiter: str) -> list[str]:
     """Splits a row as RFC 4180 says, but allows spaces around quotes and quotes within a cell."""
-    cells = []
+    cells: list[str] = []
     start = 0
     while start <= len(text):
         if quoted := _QUOTED.match(text, start):
@@ -105,7 +105,10 @@ def is_quoted_tsv(lines: Lines, width: int, name: str) -> bool:
     Raises:
         InputError: The file has as many rows of one kind as of the other.
     """
-    escaped, bare, wrapped = [], [], []  # Line numbers, by what the row's quotes look like.
+    # Line numbers, by what the quotes of the row look like.
+    escaped: list[int] = []
+    bare: list[int] = []
+    wrapped: list[int] = []
     only_commas_wrapped = True
     for line, text, cells in read_records(lines, "\t", True, width):
         if '"' not in text:
