@@ -82,7 +82,7 @@ def load_tfds(name: str, split: str, *, skip_bad_rows: bool = False) -> PairSet:
         if not builder.is_prepared():
             _prepare_stock(builder)
         try:
-            dataset = read_split(builder, split)
+            dataset = builder.as_dataset(split, read_config=tfds.ReadConfig(try_autocache=False))
         except (AssertionError, ValueError, KeyError) as error:
             raise InputError(
                 f'cannot take "{split}" from {name}. Expected a slice that has rows, '
@@ -110,12 +110,6 @@ def local_tfds() -> Iterator[None]:
             yield
     finally:
         logging.root.removeHandler(placeholder)
-
-
-def read_split(builder: tfds.core.DatasetBuilder, split: str) -> tf.data.Dataset:
-    """Returns a prepared split in its stored order, without TFDS's copy in memory."""
-    config = tfds.ReadConfig(try_autocache=False, interleave_cycle_length=1)
-    return builder.as_dataset(split=split, read_config=config)
 
 
 def _prepare_stock(builder: tfds.core.DatasetBuilder) -> None:

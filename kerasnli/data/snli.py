@@ -17,7 +17,7 @@ import tensorflow_datasets as tfds
 from tensorflow_datasets.core.registered import skip_registration
 
 from kerasnli.constants import LABELS
-from kerasnli.data.datasets import local_tfds, pairs_from_dataset, read_split
+from kerasnli.data.datasets import local_tfds, pairs_from_dataset
 from kerasnli.data.downloads import Archive, fetch
 from kerasnli.data.pairs import PairSet
 from kerasnli.data.reader import ReadOptions
@@ -34,6 +34,7 @@ _ARCHIVE = Archive(
 _STEMS = {"train": "snli_1.0_train", "validation": "snli_1.0_dev", "test": "snli_1.0_test"}
 _TEXT_COLUMNS = ("sentence1", "sentence2", "sentence1_binary_parse", "sentence2_binary_parse")
 _LABEL_IDS = {label: index for index, label in enumerate(LABELS)} | {"-": -1}
+_BATCH_ROWS = 4096
 
 _File = Path | zipfile.Path
 
@@ -96,6 +97,18 @@ with skip_registration():
             self._files = files
             super().__init__(data_dir=data_dir)
 
+        def batches(self, split: str) -> tf.data.Dataset:
+            """Returns a prepared split in order, decoded by the batch and not row by row."""
+            info = self.info.splits[split]
+            spec = {column: tf.io.FixedLenFeature([], tf.string) for column in _TEXT_COLUMNS}
+            spec["label"] = tf.io.FixedLenFeature([], tf.int64)
+            return (
+                tf.data.TFRecordDataset([str(path) for path in info.filepaths])
+                .apply(tf.data.experimental.assert_cardinality(info.num_examples))
+                .batch(_BATCH_ROWS)
+                .map(lambda records: tf.io.parse_example(records, spec))
+            )
+
         def _info(self) -> tfds.core.DatasetInfo:
             texts = {column: tfds.features.Text() for column in _TEXT_COLUMNS}
             label = tfds.features.ClassLabel(names=LABELS)
@@ -129,7 +142,7 @@ def _read(
                 builder.download_and_prepare()
             except (OSError, tf.errors.OpError) as error:
                 raise InputError(f"cannot prepare SNLI in {folder}: {error}.") from error
-        datasets = [read_split(builder, split) for split in splits]
+        datasets = [builder.batches(split) for split in splits]
     return [
         pairs_from_dataset(dataset, str(files[split]), options)
         for split, dataset in zip(splits, datasets, strict=True)
