@@ -1,0 +1,170 @@
+"""A constituency parser that runs wholly in the graph, and the folder that it is kept in."""
+
+import json
+import zipfile
+import zlib
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, Self
+
+import keras
+import numpy as np
+import tensorflow as tf
+
+from kerasnli.errors import InputError
+from kerasnli.files import atomic_path
+from kerasnli.text.cky import best_trees
+from kerasnli.text.span_scorer import WORD_DIM, SpanScorer, spelling_ids
+from kerasnli.text.tokenizer import fold
+
+SHIPPED = Path(__file__).parents[1] / "assets" / "parser"
+
+_FORMAT_VERSION = 1
+_DESCRIPTION, _WEIGHTS = "parser.json", "weights.npz"
+_HASH_RANGE = 2**63 - 1
+_ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, NotImplementedError)
+
+
+@keras.saving.register_keras_serializable(package="kerasnli")
+class Parser(keras.layers.Layer):
+    """Gives each sentence a binary tree: a BiLSTM scores its spans, and CKY picks the best.
+
+    A row's tree is always valid, and does not depend on the other rows. For a batch whose longest
+    sentence has n tokens, memory is at most about `batch * (20 * n**2 + 8_000 * n)` bytes, so
+    parse long sentences apart from short ones.
+
+    Args:
+        words: The folded words that have a vector. Others are known by their spelling alone.
+
+    Example:
+        >>> tokens = tokenize(tf.constant(["A dog chases a ball."]))
+        >>> to_brackets(tokens, Parser.load().parse(tokens))
+    """
+
+    SHIPPED = SHIPPED
+
+    def __init__(self, words: Sequence[str], **kwargs: Any) -> None:
+        super().__init__(**{"trainable": False, **kwargs, "dtype": "float32"})
+        # Bytes, since Keras would track a list of words one by one.
+        self._words = json.dumps(list(words), separators=(",", ":")).encode()
+        self.scorer = SpanScorer()
+        self.word_vectors = self.add_weight(
+            (len(words) + 1, WORD_DIM), "zeros", trainable=False, name="word_vectors"
+        )
+        # Words are found by binary search on 63-bit hashes. Unlike a lookup table, that needs
+        # no resource for an export to track and initialise. The last entry matches no word.
+        with tf.init_scope():
+            hashes = tf.strings.to_hash_bucket_fast(tf.constant(words, tf.string), _HASH_RANGE)
+        self._hashes = np.append(np.sort(hashes.numpy()), _HASH_RANGE)
+        self._ids = np.append(np.argsort(hashes.numpy()) + 1, 0).astype(np.int32)
+        self.built = True
+
+    @property
+    def words(self) -> list[str]:
+        """The words that have a vector, in the order of their ids, from 1."""
+        return json.loads(self._words)
+
+    def features(self, tokens: tf.RaggedTensor) -> tuple[tf.RaggedTensor, tf.RaggedTensor]:
+        """Returns word ids [batch, (n)], 0 where unknown, and spelling ids [batch, (n), 3]."""
+        keys = fold(tokens.values)
+        hashes, known = tf.strings.to_hash_bucket_fast(keys, _HASH_RANGE), tf.constant(self._hashes)
+        at = tf.searchsorted(known, hashes)
+        ids = tf.where(tf.gather(known, at) == hashes, tf.gather(self._ids, at), 0)
+        return tokens.with_values(ids), tokens.with_values(spelling_ids(tokens.values, keys))
+
+    def parse(self, tokens: tf.RaggedTensor) -> tf.Tensor:
+        """Parses cased tokens, string [batch, (n)], into int32 [batch, max(2n - 1, 0)]."""
+        lengths = tf.cast(tokens.row_lengths(), tf.int32)
+        ids, spellings = self.features(tokens)
+        words = tf.gather(self.word_vectors, ids.to_tensor())
+        return best_trees(self.scorer(words, spellings.to_tensor(), lengths), lengths)
+
+    def call(self, tokens: tf.RaggedTensor) -> tf.Tensor:
+        """The same as `parse`."""
+        return self.parse(tokens)
+
+    def get_config(self) -> dict[str, Any]:
+        """Returns the constructor's arguments."""
+        return {**super().get_config(), "words": self.words}
+
+    def save(self, folder: Path) -> None:
+        """Writes the parser, with float16 weights, to a folder that is absent or empty."""
+        folder = Path(folder).resolve()
+        check_vacant(folder)
+        folder.parent.mkdir(parents=True, exist_ok=True)
+        description = {"format_version": _FORMAT_VERSION, "words": self.words}
+        arrays: dict[str, Any] = {
+            name: weight.numpy().astype(np.float16) for name, weight in self._stored().items()
+        }
+        with atomic_path(folder) as partial:
+            partial.mkdir()
+            text = json.dumps(description, separators=(",", ":"))
+            (partial / _DESCRIPTION).write_text(text + "\n", encoding="utf-8")
+            np.savez_compressed(partial / _WEIGHTS, **arrays)
+
+    @classmethod
+    def load(cls, folder: Path | None = None) -> Self:
+        """Reads a folder that `save` wrote. Without one, reads the parser in the package.
+
+        Raises:
+            InputError: The folder is missing, damaged, or in a newer format.
+        """
+        folder = SHIPPED if folder is None else Path(folder)
+        if not (folder / _DESCRIPTION).is_file():
+            raise InputError(
+                f"{folder} is not a parser: it has no {_DESCRIPTION}. "
+                "Give a folder that `kerasnli train-parser` wrote."
+            )
+        try:
+            parser = cls(_read_words(folder))
+            with (folder / _WEIGHTS).open("rb") as file, np.lib.npyio.NpzFile(file) as arrays:
+                for name, weight in parser._stored().items():
+                    array = arrays[name]
+                    if array.shape != tuple(weight.shape) or not np.isfinite(array).all():
+                        raise ValueError(f"wrong shape or values in {name}")
+                    weight.assign(array.astype(np.float32))
+        except InputError:
+            raise
+        except (OSError, EOFError, KeyError, TypeError, ValueError, *_ZIP_ERRORS) as error:
+            raise InputError(
+                f"the parser in {folder} is damaged ({error}). Copy it again, or train a new one "
+                "with `kerasnli train-parser`."
+            ) from error
+        return parser
+
+    def _stored(self) -> dict[str, keras.Variable]:
+        """Names the weights for the file, whatever Keras calls and however it orders them."""
+        scorer = self.scorer
+        stored = {
+            "word_vectors": self.word_vectors,
+            "spelling": scorer.spelling,
+            "boundaries": scorer.boundaries,
+            "biaffine": scorer.biaffine,
+            "ends.kernel": scorer.ends.kernel,
+            "ends.bias": scorer.ends.bias,
+        }
+        for direction, layers in (("forward", scorer.forwards), ("backward", scorer.backwards)):
+            for depth, layer in enumerate(layers):
+                for name in ("kernel", "recurrent_kernel", "bias"):
+                    stored[f"{direction}{depth}.{name}"] = getattr(layer.cell, name)
+        return stored
+
+
+def check_vacant(folder: Path) -> None:
+    """Raises InputError unless a parser can be saved at `folder` without replacing anything."""
+    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+        raise InputError(f"{folder} already exists. Give a new or empty folder for the parser.")
+
+
+def _read_words(folder: Path) -> list[str]:
+    description = json.loads((folder / _DESCRIPTION).read_text(encoding="utf-8"))
+    version = description["format_version"]
+    if version > _FORMAT_VERSION:
+        raise InputError(
+            f"the parser in {folder} has format {version}, and this kerasnli reads up to "
+            f"{_FORMAT_VERSION}. Upgrade kerasnli."
+        )
+    words = description["words"]
+    if not isinstance(words, list) or not all(isinstance(word, str) for word in words):
+        raise ValueError("its words are not a list of strings")
+    return words
