@@ -43,9 +43,6 @@ class SpanScorer(keras.layers.Layer):
     Returns:
         float32 [batch, n + 1, n + 1]: at `[row, i, j]`, the log odds that tokens i to j - 1 are
         a constituent.
-
-    Reference:
-        Zhang, Zhou and Li (2020), "Fast and Accurate Neural CRF Constituency Parsing".
     """
 
     def __init__(self, **kwargs: Any) -> None:
