@@ -1,0 +1,27 @@
+"""What the layers' constructors share: the papers' initializers and checks of arguments."""
+
+import keras
+
+
+def wide_normal() -> keras.initializers.Initializer:
+    """SPINN's initializer for composition and the MLP: variance 4 / (fan in + fan out)."""
+    return keras.initializers.VarianceScaling(2.0, "fan_avg", "untruncated_normal")
+
+
+def narrow_uniform() -> keras.initializers.Initializer:
+    """SPINN's initializer for its other kernels."""
+    return keras.initializers.RandomUniform(-0.005, 0.005)
+
+
+def check_count(name: str, value: int, minimum: int = 1) -> int:
+    """Returns `value` if it is a whole number of at least `minimum`."""
+    if isinstance(value, bool) or not isinstance(value, int) or value < minimum:
+        raise ValueError(f"`{name}` must be an integer of at least {minimum}. Received: {value!r}")
+    return value
+
+
+def check_rate(name: str, value: float) -> float:
+    """Returns `value` if it is a drop rate."""
+    if not 0 <= value < 1:
+        raise ValueError(f"`{name}` must be at least 0 and below 1. Received: {value!r}")
+    return value

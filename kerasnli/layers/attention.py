@@ -1,0 +1,105 @@
+"""Additive attention over a premise: what the three attention layers share."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import keras
+import tensorflow as tf
+
+from kerasnli.layers.arguments import check_count
+from kerasnli.layers.executor import Rows, Stage, Tables
+from kerasnli.layers.loops import empty_table
+from kerasnli.layers.packing import Chain, Forest
+from kerasnli.layers.schedule import Schedule
+
+MASKED_SCORE = -1e9
+
+
+class Attended(NamedTuple):
+    """An attention layer's result."""
+
+    state: tf.Tensor  # [batch, units]: the last attention state.
+    weights: tf.Tensor  # [batch, hypothesis constituents, premise constituents], 0 on padding.
+
+
+def attend(
+    query: tf.Tensor, keys: tf.Tensor, values: tf.Tensor, scorer: tf.Tensor, penalty: tf.Tensor
+) -> tuple[tf.Tensor, tf.Tensor]:
+    """Gupta and Desai's equations 7 and 8, after their projections, for a batch of queries.
+
+    Args:
+        query, scorer: [rows, units]. The scorer is the equations' w.
+        keys, values: [rows, premise constituents, width].
+        penalty: [rows, premise constituents]: 0, or `MASKED_SCORE` on padding.
+
+    Returns:
+        The attended premise [rows, width], and the weights [rows, premise constituents].
+    """
+    match = tf.tanh(keys + tf.expand_dims(query, 1))
+    scores = tf.squeeze(tf.matmul(tf.expand_dims(scorer, 1), match, transpose_b=True), 1)
+    weights = tf.nn.softmax(scores + tf.stop_gradient(penalty))
+    return tf.squeeze(tf.expand_dims(weights, 1) @ values, 1), weights
+
+
+class Attention(keras.layers.Layer):
+    """The weights of additive attention, and its stage in a loop. Subclasses add a recurrence."""
+
+    def __init__(self, units: int = 300, **kwargs: Any) -> None:
+        super().__init__(**kwargs)
+        self.units = check_count("units", units)
+
+    def build_attention(self, premise_width: int, hypothesis_width: int) -> None:
+        """Makes the equations' W^p, W^h and w."""
+        self.key_kernel = self.new_kernel("key_kernel", premise_width)
+        self.query_kernel = self.new_kernel("query_kernel", hypothesis_width)
+        self.scorer = self.new_kernel("scorer", 1)
+
+    def new_kernel(self, name: str, rows: int) -> keras.Variable:
+        """Makes a [rows, units] weight."""
+        return self.add_weight((rows, self.units), "glorot_uniform", name=name)
+
+    def premise_tables(self, states: tf.Tensor, mask: tf.Tensor) -> Tables:
+        """Projects the premise, once. The tables are the arguments of `attend`, by pair."""
+        shape = tf.shape(states)
+        keys = tf.reshape(states, [-1, states.shape[-1]]) @ self.key_kernel
+        return {
+            "keys": tf.reshape(keys, [shape[0], shape[1], self.units]),
+            "values": states,
+            "scorer": tf.tile(self.scorer, [shape[0], 1]),
+            "penalty": MASKED_SCORE * tf.cast(~mask, states.dtype),
+        }
+
+    def loop_tables(self, states: tf.Tensor, mask: tf.Tensor, packed: Chain | Forest) -> Tables:
+        """The premise's tables, and the empty ones that `attention_stage` fills."""
+        return {
+            **self.premise_tables(states, mask),
+            "attended": empty_table(packed, states.shape[-1], states.dtype),
+            "weights": empty_table(packed, tf.shape(states)[1], states.dtype),
+        }
+
+    def attention_stage(
+        self,
+        packed: Chain | Forest,
+        schedule: Schedule,
+        hypothesis: tf.Tensor,
+        earlier: Sequence[tf.Tensor],
+        kernel: tf.Tensor,
+    ) -> Stage:
+        """Attends for each scheduled item.
+
+        Args:
+            hypothesis: The items' own states, in the schedule's order.
+            earlier: The rows of table "h" that feed the query, through `kernel`.
+        """
+        return Stage(
+            schedule,
+            multiplied=[Rows("h", index) for index in earlier],
+            kernel=kernel,
+            offset=hypothesis @ self.query_kernel,
+            carried=[Rows(t, packed.sentence) for t in ("keys", "values", "scorer", "penalty")],
+            activate=attend,
+            written=[Rows("attended", packed.row), Rows("weights", packed.row)],
+        )
+
+    def get_config(self) -> dict[str, Any]:
+        return {**super().get_config(), "units": self.units}

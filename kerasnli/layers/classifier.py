@@ -1,0 +1,84 @@
+"""From a pair's features to its label."""
+
+from typing import Any
+
+import keras
+import tensorflow as tf
+
+from kerasnli.constants import LABELS
+from kerasnli.layers.arguments import check_count, check_rate, narrow_uniform, wide_normal
+from kerasnli.layers.batch_norm import BatchNorm
+
+
+def pair_features(premise: tf.Tensor, hypothesis: tf.Tensor) -> tf.Tensor:
+    """Joins two vectors with their difference and product (Mou et al., 2015)."""
+    # [batch, units] twice -> [batch, 4 * units]
+    return tf.concat([premise, hypothesis, premise - hypothesis, premise * hypothesis], axis=-1)
+
+
+@keras.saving.register_keras_serializable("kerasnli")
+class Classifier(keras.layers.Layer):
+    """The MLP and softmax of Gupta and Desai's section 4.4.
+
+    The features are normalised and dropped out. Each hidden layer is then dense, activation,
+    batch norm and dropout.
+
+    Args:
+        units: The width of each hidden layer.
+        num_layers: How many hidden layers there are. It may be 0.
+        activation: The name of their activation.
+        dropout: The drop rate.
+        batch_norm: Whether to normalise. If so, kernels start as SPINN's do; if not, as Keras's.
+
+    Call with `features` [batch, width]. It returns probabilities [batch, 3] for entailment,
+    neutral and contradiction.
+    """
+
+    def __init__(
+        self,
+        units: int = 1024,
+        num_layers: int = 2,
+        activation: str = "relu",
+        dropout: float = 0.0,
+        batch_norm: bool = True,
+        **kwargs: Any,
+    ) -> None:
+        super().__init__(**kwargs)
+        self.units = check_count("units", units)
+        self.num_layers = check_count("num_layers", num_layers, minimum=0)
+        keras.activations.get(activation)  # Refuses an unknown name.
+        self.activation = activation
+        self.dropout = check_rate("dropout", dropout)
+        self.batch_norm = batch_norm
+
+    def build(self, features_shape: tuple) -> None:
+        widths = [features_shape[-1]] + [self.units] * self.num_layers
+        self.drop = keras.layers.Dropout(self.dropout, dtype=self.dtype_policy)
+        self.norms, self.denses = [], []
+        for number, width in enumerate(widths):
+            if self.batch_norm:
+                self.norms.append(BatchNorm(dtype=self.dtype_policy))
+                self.norms[-1].build((None, width))
+            if number < self.num_layers:
+                units, activation, initializer = self.units, self.activation, wide_normal()
+            else:
+                units, activation, initializer = len(LABELS), "softmax", narrow_uniform()
+            dense = keras.layers.Dense(
+                units,
+                activation,
+                kernel_initializer=initializer if self.batch_norm else "glorot_uniform",
+                dtype=self.dtype_policy,
+            )
+            dense.build((None, width))
+            self.denses.append(dense)
+
+    def call(self, features: tf.Tensor, training: bool = False) -> tf.Tensor:
+        for number, dense in enumerate(self.denses):
+            if self.batch_norm:
+                features = self.norms[number](features, training=training)
+            features = dense(self.drop(features, training=training))
+        return features
+
+    def get_config(self) -> dict[str, Any]:
+        names = ("units", "num_layers", "activation", "dropout", "batch_norm")
+        return {**super().get_config(), **{name: getattr(self, name) for name in names}}

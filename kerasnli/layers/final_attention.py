@@ -1,0 +1,33 @@
+"""One look at the premise, from the end of the hypothesis."""
+
+import keras
+import tensorflow as tf
+
+from kerasnli.layers.attention import Attended, Attention, attend
+from kerasnli.layers.encoder import Constituents
+
+
+@keras.saving.register_keras_serializable("kerasnli")
+class FinalAttention(Attention):
+    """Attends once, with the whole hypothesis as the query (de Lichy, section 2.2).
+
+    The result is tanh(W^r attended premise + W^x hypothesis).
+
+    Args:
+        units: The width of the attention and of the result.
+
+    Call with `premise` and `hypothesis` as `Constituents`. It returns `Attended`, whose weights
+    have the shape [batch, 1, premise constituents].
+    """
+
+    def build(self, premise_shape: tuple, hypothesis_shape: tuple) -> None:
+        premise_width, hypothesis_width = premise_shape[0][-1], hypothesis_shape[0][-1]
+        self.build_attention(premise_width, hypothesis_width)
+        self.output_kernel = self.new_kernel("output_kernel", premise_width + hypothesis_width)
+
+    def call(self, premise: Constituents, hypothesis: Constituents) -> Attended:
+        premise, whole = Constituents(*premise), Constituents(*hypothesis).root
+        tables = self.premise_tables(premise.states, premise.mask)
+        attended, weights = attend(whole @ self.query_kernel, **tables)
+        state = tf.tanh(tf.concat([attended, whole], axis=1) @ self.output_kernel)
+        return Attended(state, tf.expand_dims(weights, 1))

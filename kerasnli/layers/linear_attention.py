@@ -1,0 +1,63 @@
+"""Attention that an LSTM accumulates along the hypothesis."""
+
+import keras
+import tensorflow as tf
+
+from kerasnli.layers import executor
+from kerasnli.layers.attention import Attended, Attention
+from kerasnli.layers.encoder import Constituents
+from kerasnli.layers.executor import Rows, Stage
+from kerasnli.layers.loops import empty_table
+from kerasnli.layers.lstm_cell import LSTMCell
+from kerasnli.layers.packing import build_chain, pack
+from kerasnli.layers.schedule import plan_by_transition
+
+
+@keras.saving.register_keras_serializable("kerasnli")
+class LinearAttention(Attention):
+    """Wang and Jiang's match-LSTM, over words or constituents (Gupta and Desai, eq. 7-9).
+
+    Each hypothesis state in turn attends over the premise's. An LSTM reads
+    [hypothesis state; attended premise], and its h goes into the next query.
+
+    Args:
+        units: The width of the attention and of the LSTM.
+
+    Call with `premise` and `hypothesis`, the `Constituents` of any encoder. It returns
+    `Attended`. Padding gets no weight and takes no step.
+    """
+
+    def build(self, premise_shape: tuple, hypothesis_shape: tuple) -> None:
+        premise_width, hypothesis_width = premise_shape[0][-1], hypothesis_shape[0][-1]
+        self.build_attention(premise_width, hypothesis_width)
+        self.state_kernel = self.new_kernel("state_kernel", self.units)
+        self.cell = LSTMCell(self.units, dtype=self.dtype_policy)
+        self.cell.build((None, hypothesis_width + premise_width))
+
+    def call(self, premise: Constituents, hypothesis: Constituents) -> Attended:
+        premise, hypothesis = Constituents(*premise), Constituents(*hypothesis)
+        chain = build_chain(hypothesis.mask)
+        schedule = plan_by_transition(chain)
+        own = pack(
+            hypothesis.states,
+            tf.gather(chain.sentence, schedule.items),
+            tf.gather(chain.position, schedule.items),
+        )
+        tables = self.loop_tables(premise.states, premise.mask, chain)
+        tables["h"] = tables["c"] = empty_table(chain, self.units, own.dtype)
+
+        look = self.attention_stage(chain, schedule, own, [chain.previous], self.state_kernel)
+        own_kernel, kernel = tf.split(self.cell.kernel, [own.shape[-1], -1])
+        accumulate = Stage(
+            schedule,
+            multiplied=[Rows("attended", chain.row), Rows("h", chain.previous)],
+            kernel=kernel,
+            offset=tf.nn.bias_add(own @ own_kernel, self.cell.bias),
+            carried=[Rows("c", chain.previous)],
+            activate=self.cell.activate,
+            written=[Rows("h", chain.row), Rows("c", chain.row)],
+        )
+        tables = executor.run(tables, [look, accumulate])
+        return Attended(
+            tf.gather(tables["h"], chain.last), tf.gather(tables["weights"], chain.grid)
+        )

@@ -1,0 +1,120 @@
+"""The encoders' recurrences, each stated as stages for the executor."""
+
+from typing import NamedTuple
+
+import tensorflow as tf
+
+from kerasnli.layers import executor
+from kerasnli.layers.executor import Rows, Stage
+from kerasnli.layers.lstm_cell import LSTMCell
+from kerasnli.layers.packing import Chain, Forest, as_table
+from kerasnli.layers.schedule import Schedule, plan_by_transition
+from kerasnli.layers.tree_lstm_cell import TreeLSTMCell
+
+
+class State(NamedTuple):
+    """An LSTM's two vectors, for some rows or for a whole table."""
+
+    h: tf.Tensor
+    c: tf.Tensor
+
+
+def run_lstm(
+    cell: LSTMCell, chain: Chain, inputs: tf.Tensor, initial: State | None = None
+) -> State:
+    """Runs an LSTM over packed [items, features] inputs, from zeros or [batch, units] states."""
+    schedule = plan_by_transition(chain)
+    input_kernel, kernel = tf.split(cell.kernel, [inputs.shape[-1], cell.units])
+    offset = tf.nn.bias_add(tf.gather(inputs, schedule.items) @ input_kernel, cell.bias)
+    previous = chain.previous
+    h = c = empty_table(chain, cell.units, inputs.dtype)
+    if initial is not None:  # The initial states go after the table's own rows.
+        previous = tf.where(previous > 0, previous, tf.shape(h)[0] + chain.sentence)
+        h, c = (tf.concat([h, part], axis=0) for part in initial)
+    stage = Stage(
+        schedule,
+        multiplied=[Rows("h", previous)],
+        kernel=kernel,
+        offset=offset,
+        carried=[Rows("c", previous)],
+        activate=cell.activate,
+        written=[Rows("h", chain.row), Rows("c", chain.row)],
+    )
+    return State(**executor.run({"h": h, "c": c}, [stage]))
+
+
+def run_tree(
+    cell: TreeLSTMCell,
+    forest: Forest,
+    by_height: Schedule,
+    words: State,
+    inputs: tf.Tensor | None = None,
+) -> State:
+    """Composes trees one height at a time. `inputs` is a table with a row for each node."""
+    kernel, offset = cell.kernel, cell.bias
+    if inputs is not None:
+        kernel, input_kernel = tf.split(cell.kernel, [2 * cell.units, inputs.shape[-1]])
+        scheduled = tf.gather(inputs, tf.gather(forest.row, by_height.items))
+        offset = tf.nn.bias_add(scheduled @ input_kernel, cell.bias)
+    stage = composition_stage(forest, by_height, kernel, offset)
+    return State(**executor.run(word_tables(forest, words), [stage]))
+
+
+def run_stack(
+    cell: TreeLSTMCell, tracker: LSTMCell, forest: Forest, words: State
+) -> tuple[State, tf.Tensor]:
+    """Runs SPINN: at each transition the tracker steps, and then the rows that reduce compose.
+
+    Returns the nodes' states, and a table of the tracker's h at the step that made each node.
+    """
+    tables = word_tables(forest, words)
+    tables["tracker_h"] = tables["tracker_c"] = empty_table(forest, tracker.units, words.h.dtype)
+    schedule = plan_by_transition(forest)
+    # The next word's share of the gates is known before the loop, and once for each word.
+    word_kernel, kernel = tf.split(tracker.kernel, [cell.units, 2 * cell.units + tracker.units])
+    from_word = tf.nn.bias_add(as_table(words.h @ word_kernel), tracker.bias)
+    # The top of the stack is always the node that the transition before made.
+    track = Stage(
+        schedule,
+        multiplied=[Rows("h", forest.second), Rows("h", forest.top), Rows("tracker_h", forest.top)],
+        kernel=kernel,
+        offset=tf.gather(from_word, tf.gather(forest.next_word, schedule.items)),
+        carried=[Rows("tracker_c", forest.top)],
+        activate=tracker.activate,
+        written=[Rows("tracker_h", forest.row), Rows("tracker_c", forest.row)],
+    )
+    reduces = plan_by_transition(forest, forest.phrases())
+    compose = composition_stage(forest, reduces, cell.kernel, cell.bias, context="tracker_h")
+    tables = executor.run(tables, [track, compose])
+    return State(tables["h"], tables["c"]), tables["tracker_h"]
+
+
+def composition_stage(
+    forest: Forest,
+    schedule: Schedule,
+    kernel: tf.Tensor,
+    offset: tf.Tensor,
+    context: str | None = None,
+) -> Stage:
+    """A TreeLSTM on tables "h" and "c" that may also read each node's row of table `context`."""
+    own = [] if context is None else [Rows(context, forest.row)]
+    return Stage(
+        schedule,
+        multiplied=[Rows("h", forest.second), Rows("h", forest.top), *own],
+        kernel=kernel,
+        offset=offset,
+        carried=[Rows("c", forest.second), Rows("c", forest.top)],
+        activate=TreeLSTMCell.activate,
+        written=[Rows("h", forest.row), Rows("c", forest.row)],
+    )
+
+
+def word_tables(forest: Forest, words: State) -> executor.Tables:
+    """Tables "h" and "c" with the words filled in, and room for the phrases."""
+    phrases = tf.size(forest.row) - tf.shape(words.h)[0]
+    return {"h": as_table(words.h, phrases), "c": as_table(words.c, phrases)}
+
+
+def empty_table(packed: Chain | Forest, width: int | tf.Tensor, dtype: tf.DType) -> tf.Tensor:
+    """A table of zeros, with a row for each item."""
+    return tf.zeros([tf.size(packed.row) + 1, width], dtype)

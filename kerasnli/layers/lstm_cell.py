@@ -1,0 +1,52 @@
+"""One step of an LSTM."""
+
+from typing import Any
+
+import keras
+import numpy as np
+import tensorflow as tf
+
+from kerasnli.layers.arguments import check_count
+
+
+@keras.saving.register_keras_serializable("kerasnli")
+class LSTMCell(keras.layers.Layer):
+    """An LSTM step with its matrix product apart from its pointwise maths, as the loops need.
+
+    It serves as SPINN's tracker, in the sequence encoders and in linear attention.
+
+    Args:
+        units: The width of h and of c.
+        kernel_initializer: For the one kernel, whose rows take [inputs; h].
+
+    Call with `inputs` [batch, features] and `state` = (h, c). It returns the new (h, c).
+    """
+
+    def __init__(
+        self, units: int, kernel_initializer: Any = "glorot_uniform", **kwargs: Any
+    ) -> None:
+        super().__init__(**kwargs)
+        self.units = check_count("units", units)
+        self.kernel_initializer = keras.initializers.get(kernel_initializer)
+
+    def build(self, inputs_shape: tuple) -> None:
+        self.kernel = self.add_weight(
+            (inputs_shape[-1] + self.units, 4 * self.units), self.kernel_initializer, name="kernel"
+        )
+        self.bias = self.add_weight((4 * self.units,), "zeros", name="bias")
+        self.bias.assign(np.repeat([0.0, 1.0, 0.0, 0.0], self.units))  # Forget gates start open.
+
+    @staticmethod
+    def activate(gates: tf.Tensor, c: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+        """Maps the gates before their nonlinearities, and the previous c, to (h, c)."""
+        i, f, o, g = tf.split(gates, 4, axis=1)
+        c = tf.sigmoid(f) * c + tf.sigmoid(i) * tf.tanh(g)
+        return tf.sigmoid(o) * tf.tanh(c), c
+
+    def call(self, inputs: tf.Tensor, state: tuple) -> tuple[tf.Tensor, tf.Tensor]:
+        h, c = state
+        return self.activate(tf.concat([inputs, h], axis=1) @ self.kernel + self.bias, c)
+
+    def get_config(self) -> dict[str, Any]:
+        initializer = keras.initializers.serialize(self.kernel_initializer)
+        return {**super().get_config(), "units": self.units, "kernel_initializer": initializer}

@@ -1,0 +1,78 @@
+"""The LSTM sentence encoder."""
+
+from typing import Any
+
+import keras
+import tensorflow as tf
+
+from kerasnli.constants import PAD_ID
+from kerasnli.layers import loops
+from kerasnli.layers.encoder import Constituents, Encoder, unpack
+from kerasnli.layers.lstm_cell import LSTMCell
+from kerasnli.layers.packing import HOST, build_chain, find_distinct, pack
+
+
+@keras.saving.register_keras_serializable("kerasnli")
+class SequenceEncoder(Encoder):
+    """Encodes sentences from left to right, with no work spent on padding.
+
+    Args:
+        embedding: A layer from word ids to vectors, such as `keras.layers.Embedding`.
+        units: The width of h and of c.
+        num_layers: How many LSTMs are stacked.
+        dropout: The drop rate of each layer's inputs.
+        share_repeats: Whether equal sentences in a batch are encoded once, under one dropout
+            mask. Sentences with an initial state never are.
+        return_state: Whether to return each layer's last (h, c) as well.
+
+    Call with `ids` [batch, words], padded on the right with 0, and optionally `initial_state`,
+    one (h, c) for each layer. It returns `Constituents` with one state for each word.
+    """
+
+    def __init__(
+        self,
+        embedding: keras.layers.Layer,
+        units: int = 300,
+        num_layers: int = 1,
+        dropout: float = 0.0,
+        share_repeats: bool = True,
+        return_state: bool = False,
+        **kwargs: Any,
+    ) -> None:
+        super().__init__(embedding, units, num_layers, dropout, share_repeats, **kwargs)
+        self.return_state = return_state
+
+    def build(self, ids_shape: Any = None) -> None:
+        self.input_dropout = keras.layers.Dropout(self.dropout, dtype=self.dtype_policy)
+        self.cells = []
+        for width in [self.build_embedding()] + [self.units] * (self.num_layers - 1):
+            self.cells.append(LSTMCell(self.units, dtype=self.dtype_policy))
+            self.cells[-1].build((None, width))
+
+    def call(
+        self, ids: tf.Tensor, initial_state: list | None = None, training: bool = False
+    ) -> Constituents | tuple[Constituents, list[loops.State]]:
+        with tf.device(HOST):
+            ids = tf.cast(ids, tf.int32)
+            distinct = find_distinct(ids, self.share_repeats and initial_state is None)
+            ids = tf.gather(ids, distinct.first)
+            mask = tf.not_equal(ids, PAD_ID)
+            chain = build_chain(mask)
+            ends = tf.cumsum(tf.cast(mask, tf.int32), axis=1)
+            spans = tf.where(mask[..., None], tf.stack([ends - 1, ends], axis=-1), 0)
+            last = tf.gather(chain.last, distinct.copy_of)
+
+        inputs = self.embedding(pack(ids, chain.sentence, chain.position))
+        final = []
+        for cell, initial in zip(
+            self.cells, initial_state or [None] * self.num_layers, strict=True
+        ):
+            inputs = self.input_dropout(inputs, training=training)
+            table = loops.run_lstm(cell, chain, inputs, initial)
+            inputs = tf.gather(table.h, chain.row)
+            final.append(loops.State(tf.gather(table.h, last), tf.gather(table.c, last)))
+        words = unpack(table.h, chain.grid, spans, chain.last, distinct.copy_of)
+        return (words, final) if self.return_state else words
+
+    def get_config(self) -> dict[str, Any]:
+        return {**super().get_config(), "return_state": self.return_state}

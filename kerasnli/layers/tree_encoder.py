@@ -1,0 +1,119 @@
+"""The stack TreeLSTM."""
+
+from typing import Any
+
+import keras
+import tensorflow as tf
+
+from kerasnli.constants import SHIFT
+from kerasnli.layers import loops
+from kerasnli.layers.arguments import check_count, narrow_uniform
+from kerasnli.layers.batch_norm import BatchNorm
+from kerasnli.layers.encoder import Constituents, Encoder, unpack
+from kerasnli.layers.lstm_cell import LSTMCell
+from kerasnli.layers.packing import HOST, build_chain, build_forest, find_distinct, pack
+from kerasnli.layers.schedule import plan_by_height
+from kerasnli.layers.tree_lstm_cell import TreeLSTMCell
+
+
+@keras.saving.register_keras_serializable("kerasnli")
+class TreeEncoder(Encoder):
+    """Encodes sentences along binary trees (Bowman et al., 2016; Gupta and Desai, eq. 1-6).
+
+    A word's vector is projected to [h; c], normalised and dropped out. A `TreeLSTMCell` then
+    composes the phrases. Each further layer starts from the same words, and reads a node's h in
+    the layer below.
+
+    Args:
+        embedding: A layer from word ids to vectors, such as `keras.layers.Embedding`.
+        units: The width of h and of c.
+        tracker_units: The width of the tracking LSTM. 0 leaves it out.
+        num_layers: How many TreeLSTMs are stacked.
+        track_all_layers: Whether the upper layers read the tracker too.
+        dropout: The drop rate of the words' states.
+        share_repeats: Whether equal sentences in a batch are encoded once. They then share a
+            dropout mask; nothing else changes.
+
+    Call with `ids` [batch, words] and `transitions` [batch, transitions], both integers padded
+    on the right with 0. SHIFT is 1 and REDUCE is 2. It returns the top layer's `Constituents`.
+    Outside training, a row's result depends neither on padding nor on the other rows.
+
+    Example:
+        >>> encoder = TreeEncoder(keras.layers.Embedding(100, 16), units=32, tracker_units=8)
+        >>> encoder(tf.constant([[5, 6, 7]]), tf.constant([[1, 1, 2, 1, 2]])).root.shape
+        TensorShape([1, 32])
+    """
+
+    def __init__(
+        self,
+        embedding: keras.layers.Layer,
+        units: int = 300,
+        tracker_units: int = 61,
+        num_layers: int = 1,
+        track_all_layers: bool = False,
+        dropout: float = 0.0,
+        share_repeats: bool = True,
+        **kwargs: Any,
+    ) -> None:
+        super().__init__(embedding, units, num_layers, dropout, share_repeats, **kwargs)
+        self.tracker_units = check_count("tracker_units", tracker_units, minimum=0)
+        if track_all_layers and not tracker_units:
+            raise ValueError("`track_all_layers` needs a tracker. Received: tracker_units=0")
+        self.track_all_layers = track_all_layers
+
+    def build(self, ids_shape: Any = None, transitions_shape: Any = None) -> None:
+        self.projection = keras.layers.Dense(
+            2 * self.units, kernel_initializer=narrow_uniform(), dtype=self.dtype_policy
+        )
+        self.projection.build((None, self.build_embedding()))
+        self.norm = BatchNorm(dtype=self.dtype_policy)
+        self.norm.build((None, 2 * self.units))
+        self.word_dropout = keras.layers.Dropout(self.dropout, dtype=self.dtype_policy)
+        if self.tracker_units:
+            self.tracker = LSTMCell(self.tracker_units, narrow_uniform(), dtype=self.dtype_policy)
+            self.tracker.build((None, 3 * self.units))  # [next word; second; top]
+        upper_width = self.units + self.tracker_units * self.track_all_layers
+        self.cells = []
+        for width in [self.tracker_units] + [upper_width] * (self.num_layers - 1):
+            self.cells.append(TreeLSTMCell(self.units, dtype=self.dtype_policy))
+            self.cells[-1].build(inputs_shape=(None, width))
+
+    def call(self, ids: tf.Tensor, transitions: tf.Tensor, training: bool = False) -> Constituents:
+        with tf.device(HOST):
+            ids, transitions = tf.cast(ids, tf.int32), tf.cast(transitions, tf.int32)
+            distinct = find_distinct(tf.concat([ids, transitions], axis=1), self.share_repeats)
+            ids, transitions = (tf.gather(part, distinct.first) for part in (ids, transitions))
+        forest = build_forest(transitions)
+        words = self._encode_words(ids, transitions, distinct.copies, training)
+
+        by_height = plan_by_height(forest)
+        if self.tracker_units:
+            nodes, tracked = loops.run_stack(self.cells[0], self.tracker, forest, words)
+        else:
+            nodes = loops.run_tree(self.cells[0], forest, by_height, words)
+        for cell in self.cells[1:]:
+            below = tf.concat([nodes.h, tracked], axis=1) if self.track_all_layers else nodes.h
+            nodes = loops.run_tree(cell, forest, by_height, words, below)
+        return unpack(nodes.h, forest.grid, forest.spans, forest.root, distinct.copy_of)
+
+    def _encode_words(
+        self, ids: tf.Tensor, transitions: tf.Tensor, copies: tf.Tensor, training: bool
+    ) -> loops.State:
+        """Projects and normalises each distinct word once, weighted by how often it occurs."""
+        with tf.device(HOST):
+            lengths = tf.reduce_sum(tf.cast(tf.equal(transitions, SHIFT), tf.int32), axis=1)
+            chain = build_chain(tf.sequence_mask(lengths, tf.shape(ids)[1]))
+            vocabulary, index = tf.unique(pack(ids, chain.sentence, chain.position))
+            counts = tf.math.unsorted_segment_sum(
+                tf.gather(copies, chain.sentence), index, tf.size(vocabulary)
+            )
+        states = self.norm(self.projection(self.embedding(vocabulary)), counts, training=training)
+        h, c = (tf.gather(part, index) for part in tf.split(states, 2, axis=1))
+        return loops.State(*(self.word_dropout(part, training=training) for part in (h, c)))
+
+    def get_config(self) -> dict[str, Any]:
+        return {
+            **super().get_config(),
+            "tracker_units": self.tracker_units,
+            "track_all_layers": self.track_all_layers,
+        }
