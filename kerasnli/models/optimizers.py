@@ -1,0 +1,65 @@
+"""The recipes' optimizers and learning rate schedules."""
+
+import keras
+import tensorflow as tf
+
+from kerasnli.config import RunConfig
+
+WARM_UP_SHARE = 0.03
+
+
+@keras.saving.register_keras_serializable("kerasnli")
+class FusedAdam(keras.optimizers.Adam):
+    """Keras's Adam, with each weight updated by one TensorFlow kernel in place of a dozen."""
+
+    def update_step(
+        self, gradient: tf.Tensor, variable: tf.Variable, learning_rate: tf.Tensor
+    ) -> None:
+        if self.amsgrad:
+            return super().update_step(gradient, variable, learning_rate)
+        index = self._get_variable_index(variable)
+        step = tf.cast(self.iterations + 1, variable.dtype)
+        tf.raw_ops.ResourceApplyAdam(
+            var=variable.handle,
+            m=self._momentums[index].value.handle,
+            v=self._velocities[index].value.handle,
+            beta1_power=self.beta_1**step,
+            beta2_power=self.beta_2**step,
+            lr=tf.cast(learning_rate, variable.dtype),
+            beta1=self.beta_1,
+            beta2=self.beta_2,
+            epsilon=self.epsilon,
+            grad=tf.convert_to_tensor(gradient),
+        )
+        return None
+
+
+def count_steps(config: RunConfig, steps_per_epoch: int) -> int:
+    """How many steps a run takes unless it stops early."""
+    return config.max_steps or config.epochs * steps_per_epoch
+
+
+def compile_model(model: keras.Model, config: RunConfig, steps_per_epoch: int) -> None:
+    """Compiles a model with the optimizer and the schedule of its config."""
+    schedules = keras.optimizers.schedules
+    if config.schedule == "cosine":
+        steps = count_steps(config, steps_per_epoch)
+        warm_up = max(1, round(WARM_UP_SHARE * steps))
+        rate = schedules.CosineDecay(
+            config.learning_rate / warm_up,
+            decay_steps=max(1, steps - warm_up),
+            warmup_target=config.learning_rate,
+            warmup_steps=warm_up,
+        )
+    else:
+        rate = schedules.ExponentialDecay(
+            config.learning_rate, config.decay_steps or steps_per_epoch, config.decay_rate
+        )
+    clip = config.clip_norm or None
+    if config.optimizer == "adam":
+        optimizer = FusedAdam(rate, global_clipnorm=clip)
+    else:
+        optimizer = keras.optimizers.RMSprop(rate, rho=0.9, epsilon=1e-6, global_clipnorm=clip)
+    model.compile(
+        optimizer, "sparse_categorical_crossentropy", metrics=["accuracy"], jit_compile=False
+    )
