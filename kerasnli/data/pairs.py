@@ -52,3 +52,10 @@ class PairSet:
     def where(self, pair: Pair) -> str:
         """Names a pair's place for a message, such as "pairs.csv, line 212"."""
         return f"{self.source}, {self.unit} {pair.line}"
+
+    def describe(self) -> str:
+        """Says how many pairs there are, and how many rows were left out."""
+        left_out = [f"{self.unlabelled:,} without a label"] if self.unlabelled else []
+        left_out += [f"{len(self.bad_rows):,} bad"] if self.bad_rows else []
+        note = f" (rows left out: {', '.join(left_out)})" if left_out else ""
+        return f"{self.source}: {len(self):,} pairs{note}"

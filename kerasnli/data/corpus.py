@@ -1,0 +1,114 @@
+"""Pairs as indices into a table of their distinct sentences."""
+
+import dataclasses
+import hashlib
+import logging
+from collections import Counter
+from dataclasses import dataclass
+
+import numpy as np
+import tensorflow as tf
+
+from kerasnli.constants import MAX_TOKENS
+from kerasnli.data.pairs import Pair, PairSet
+from kerasnli.data.sentences import SentenceTable, analyse, ranges
+from kerasnli.errors import InputError
+from kerasnli.text.tokenizer import fold
+from kerasnli.text.tree_source import TreeSource
+
+logger = logging.getLogger(__name__)
+
+_fold = tf.function(fold, input_signature=[tf.TensorSpec([None], tf.string)], autograph=False)
+
+
+@dataclass(frozen=True)
+class Corpus:
+    """Tokenized and parsed pairs, before any vocabulary. The arrays are int32 [pairs]."""
+
+    pairs: PairSet
+    sentences: SentenceTable
+    premise: np.ndarray
+    hypothesis: np.ndarray
+    labels: np.ndarray  # -1 where there is none.
+
+    def __len__(self) -> int:
+        return len(self.labels)
+
+    def keys(self) -> tf.Tensor:
+        """The vocabulary key of each of the table's spellings."""
+        return _fold(tf.constant(self.sentences.spellings, tf.string))
+
+    def count_words(self) -> Counter[str]:
+        """How often each folded word stands in the distinct sentences."""
+        table, used = self.sentences, np.union1d(self.premise, self.hypothesis)
+        tokens = table.tokens[ranges(table.starts[used], table.lengths[used])]
+        frequencies = np.bincount(tokens, minlength=len(table.spellings)).tolist()
+        counts: Counter[str] = Counter()
+        for key, frequency in zip(self.keys().numpy(), frequencies, strict=True):
+            counts[key.decode()] += frequency
+        return +counts
+
+    def fingerprint(self) -> str:
+        """A digest of all that a model can see of the pairs."""
+        table = self.sentences
+        digest = hashlib.sha256(" ".join(table.spellings).encode())
+        for array in (table.tokens, table.transitions, self.premise, self.hypothesis, self.labels):
+            digest.update(array.tobytes())
+        return digest.hexdigest()
+
+
+def build_corpus(
+    pairs: PairSet, trees: TreeSource, *, skip_bad_rows: bool = False, cache: bool = True
+) -> Corpus:
+    """Tokenizes and parses each distinct sentence once.
+
+    Raises:
+        InputError: A sentence has no tokens or too many, or lacks a parse that `trees` insists
+            on. With `skip_bad_rows`, its row is reported and left out instead.
+    """
+    parses: dict[str, int] = {}
+    texts: dict[str, int] = {}
+
+    def number(text: str, parse: str | None) -> int:
+        if parse is not None and trees.takes_given:
+            return parses.setdefault(parse, len(parses))
+        if trees.mode == "given":
+            text = ""  # Refused below, and not worth parsing first.
+        return ~texts.setdefault(text, len(texts))  # Texts follow the parses, once those are known.
+
+    sides = np.empty((2, len(pairs)), np.int32)
+    sides[0] = [number(pair.premise, pair.premise_parse) for pair in pairs.pairs]
+    sides[1] = [number(pair.hypothesis, pair.hypothesis_parse) for pair in pairs.pairs]
+    sides = np.where(sides < 0, len(parses) + ~sides, sides)
+    table = analyse(list(parses), list(texts), trees, cache)
+
+    lengths = table.lengths[sides]
+    bad = (lengths == 0) | (lengths > MAX_TOKENS)
+    messages = []
+    for row in np.flatnonzero(bad.any(axis=0)):
+        pair, side = pairs.pairs[row], int(bad[:, row].argmax())
+        messages.append(f"{pairs.where(pair)}: {_fault(pair, side, lengths[side, row], trees)}.")
+        if not skip_bad_rows:
+            raise InputError(messages[-1])
+        logger.warning("skipped %s", messages[-1])
+    if messages:
+        good = ~bad.any(axis=0)
+        if not good.any():
+            raise InputError(f"{pairs.source} has no usable pair.")
+        kept = [pair for pair, keep in zip(pairs.pairs, good, strict=True) if keep]
+        pairs = dataclasses.replace(pairs, pairs=kept, bad_rows=pairs.bad_rows + messages)
+        sides = sides[:, good]
+    labels = np.array([-1 if pair.label is None else pair.label for pair in pairs.pairs], np.int32)
+    return Corpus(pairs, table, sides[0], sides[1], labels)
+
+
+def _fault(pair: Pair, side: int, length: int, trees: TreeSource) -> str:
+    name = ("premise", "hypothesis")[side]
+    if trees.mode == "given" and (pair.premise_parse, pair.hypothesis_parse)[side] is None:
+        return f"the {name} has no parse, and --trees given needs one. Use --trees auto"
+    return f"the {name} {length_fault(length)}"
+
+
+def length_fault(length: int) -> str:
+    """Says what is wrong with a sentence that has no tokens, or too many."""
+    return f"has {length} tokens, and the limit is {MAX_TOKENS}" if length else "has no words"

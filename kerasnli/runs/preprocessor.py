@@ -1,0 +1,31 @@
+"""The way from text to a model's inputs."""
+
+from dataclasses import dataclass
+
+from kerasnli.config import RunConfig
+from kerasnli.data.corpus import build_corpus
+from kerasnli.data.pairs import PairSet
+from kerasnli.data.pipeline import EncodedPairs
+from kerasnli.presets import get_preset
+from kerasnli.text.tree_source import TreeSource
+from kerasnli.text.vocabulary import Vocabulary
+
+
+@dataclass(frozen=True)
+class Preprocessor:
+    """A run's vocabulary and source of trees."""
+
+    vocabulary: Vocabulary
+    trees: TreeSource
+
+    def encode(
+        self, pairs: PairSet, *, skip_bad_rows: bool = False, cache: bool = True
+    ) -> EncodedPairs:
+        """Tokenizes, parses and numbers pairs."""
+        corpus = build_corpus(pairs, self.trees, skip_bad_rows=skip_bad_rows, cache=cache)
+        return EncodedPairs(corpus, self.vocabulary)
+
+
+def tree_mode(config: RunConfig) -> str:
+    """The `TreeSource` mode of a config. A model that reads no trees gets ones that cost nothing."""
+    return config.trees if get_preset(config.model).uses_trees else "right"

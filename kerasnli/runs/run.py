@@ -1,0 +1,214 @@
+"""A trained model that takes text."""
+
+import json
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import tensorflow as tf
+
+from kerasnli.config import RunConfig
+from kerasnli.constants import LABELS
+from kerasnli.data.pairs import PairSet
+from kerasnli.data.pipeline import EncodedPairs
+from kerasnli.data.reader import pairs_from_records
+from kerasnli.errors import InputError
+from kerasnli.files import atomic_path
+from kerasnli.models import build_model
+from kerasnli.models.pair_model import BATCH_SPEC, PairModel, Sentences
+from kerasnli.runs import manifest, weights
+from kerasnli.runs.explanation import Explanation, explanations
+from kerasnli.runs.manifest import Manifest
+from kerasnli.runs.preprocessor import Preprocessor, tree_mode
+from kerasnli.text.parser import SHIPPED
+from kerasnli.text.tree_source import TreeSource
+from kerasnli.text.vocabulary import Vocabulary
+
+
+@dataclass(frozen=True)
+class Prediction:
+    """A pair's most likely label, and the probability of each label by its name."""
+
+    label: str
+    probabilities: dict[str, float]
+
+    @classmethod
+    def of(cls, probabilities: np.ndarray) -> "Prediction":
+        """Names a model's three outputs."""
+        named = dict(zip(LABELS, probabilities.tolist(), strict=True))
+        return cls(LABELS[probabilities.argmax()], named)
+
+
+class Run:
+    """A model together with the tokenizer, parser and vocabulary that it was trained with.
+
+    Args:
+        model: From `build_model`.
+        preprocessor: From `prepare`.
+
+    Example:
+        >>> run = kerasnli.load("runs/spinn")
+        >>> run.predict(["A dog runs."], ["An animal moves."])[0].label
+    """
+
+    def __init__(self, model: PairModel, preprocessor: Preprocessor) -> None:
+        self.model = model
+        self.preprocessor = preprocessor
+
+    @property
+    def config(self) -> RunConfig:
+        """The settings that the model was made with."""
+        return self.model.config
+
+    def predict(
+        self, premises: str | Iterable[str], hypotheses: str | Iterable[str]
+    ) -> list[Prediction]:
+        """Classifies each premise with the hypothesis in the same place."""
+        pairs = self._encode_texts(premises, hypotheses)
+        return [] if pairs is None else [Prediction.of(row) for row in self.probabilities(pairs)]
+
+    def explain(
+        self, premises: str | Iterable[str], hypotheses: str | Iterable[str]
+    ) -> list[Explanation]:
+        """Gives an attention model's weights, with the text of each constituent."""
+        pairs = self._encode_texts(premises, hypotheses)
+        return [] if pairs is None else self.explanations(pairs)
+
+    def encode(self, sentences: str | Iterable[str]) -> np.ndarray:
+        """Gives a sentence encoder's vectors, [sentences, width]."""
+        if not self.model.encodes:
+            raise InputError(f'"{self.config.model}" reads a pair, so it has no sentence vectors.')
+        sentences = _listed(sentences)
+        pairs = self._encode_texts(sentences, sentences)
+        if pairs is None:
+            width = self._encode.get_concrete_function().structured_outputs.shape[-1]
+            return np.zeros((0, width), np.float32)
+        return _collect(self._encode, pairs)
+
+    def probabilities(self, pairs: EncodedPairs) -> np.ndarray:
+        """Classifies encoded pairs. Returns [pairs, 3] in their own order."""
+        return _collect(self._classify, pairs)
+
+    def features(self, pairs: EncodedPairs) -> np.ndarray:
+        """Returns the classifier's input for encoded pairs, in their own order."""
+        return _collect(lambda batch: self._match(batch).features, pairs)
+
+    def explanations(self, pairs: EncodedPairs) -> list[Explanation]:
+        """`explain`, for encoded pairs."""
+        if not self.model.explains:
+            raise InputError(f'"{self.config.model}" has no attention, so it cannot explain.')
+        found: dict[int, Explanation] = {}
+        for rows, batch in _batches(pairs):
+            made = explanations(self._match(batch).alignment, pairs.corpus, rows, self.config)
+            found.update(zip(rows.tolist(), made, strict=True))
+        return [found[row] for row in range(len(pairs))]
+
+    def save(self, folder: str | Path, compact: bool = False) -> None:
+        """Writes a new run folder. `compact` stores int8 word vectors and float16 matrices."""
+        folder = Path(folder).resolve()
+        if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+            raise InputError(f"{folder} already exists. Give a new or empty folder.")
+        folder.parent.mkdir(parents=True, exist_ok=True)
+        with atomic_path(folder) as partial:
+            partial.mkdir()
+            self.write_description(partial, {})
+            self.write_weights(partial, compact)
+
+    def export(self, folder: str | Path) -> Path:
+        """Writes a SavedModel for TF Serving as the next version in `folder`, and returns its path."""
+        from kerasnli.serving.export import export
+
+        return export(self, Path(folder))
+
+    def write_description(self, folder: Path, fingerprints: dict[str, str]) -> None:
+        """Writes all of a run folder that training does not change. `run.json` comes last."""
+        with atomic_path(folder / manifest.VOCABULARY) as partial:
+            partial.write_text(json.dumps(self.preprocessor.vocabulary.words), encoding="utf-8")
+        with atomic_path(folder / manifest.CONFIG) as partial:
+            partial.write_text(self.config.to_toml(), encoding="utf-8")
+        if self.preprocessor.trees.parser is not None:
+            self.preprocessor.trees.parser.save(folder / manifest.PARSER)
+        Manifest(self.config, self.model.vector_width, fingerprints).write(folder)
+
+    def write_weights(self, folder: Path, compact: bool = False) -> None:
+        """Replaces a run folder's weights."""
+        arrays = weights.read_values(weights.named_variables(self.model))
+        arrays = weights.compacted(arrays) if compact else arrays
+        weights.save_arrays(folder / manifest.WEIGHTS, arrays, compress=compact)
+
+    def _encode_texts(self, premises: Any, hypotheses: Any) -> EncodedPairs | None:
+        premises, hypotheses = _listed(premises), _listed(hypotheses)
+        if len(premises) != len(hypotheses):
+            raise InputError(f"got {len(premises)} premises but {len(hypotheses)} hypotheses.")
+        if not premises:
+            return None
+        rows = [{"premise": p, "hypothesis": h} for p, h in zip(premises, hypotheses, strict=True)]
+        pairs: PairSet = pairs_from_records(rows, "the input", labelled=False)
+        return self.preprocessor.encode(pairs, cache=False)
+
+    @cached_property
+    def _classify(self) -> Callable:
+        return _traced(lambda batch: self.model(batch, training=False))
+
+    @cached_property
+    def _match(self) -> Callable:
+        return _traced(lambda batch: self.model.match_batch(batch))
+
+    @cached_property
+    def _encode(self) -> Any:
+        return _traced(
+            lambda b: self.model.encode(Sentences(b["premise_ids"], b["premise_transitions"]))
+        )
+
+
+def load(run: str | Path | None = None, trees: str | None = None) -> Run:
+    """Opens a run folder, or without one the model that ships in the package.
+
+    Args:
+        trees: Where trees come from, in place of the run's own setting.
+
+    Raises:
+        InputError: The folder is no run, is damaged, or has a newer format.
+    """
+    folder = manifest.SHIPPED_RUN if run is None else Path(run)
+    description = Manifest.read(folder)
+    if not (folder / manifest.WEIGHTS).exists() and not (folder / manifest.SUMMARY).exists():
+        raise InputError(f"the run in {folder} has no weights: it has not yet been scored on dev.")
+    words = manifest.read_json(folder, manifest.VOCABULARY)
+    if not isinstance(words, list) or not all(isinstance(word, str) for word in words):
+        raise manifest.damaged(folder, manifest.VOCABULARY, ValueError("not a list of words"))
+    vocabulary = Vocabulary(words)
+    config = description.config
+    model = build_model(config, np.zeros((len(vocabulary), description.vector_width), np.float32))
+    weights.restore(folder / manifest.WEIGHTS, weights.named_variables(model))
+
+    # A run that was trained on given parses still has to serve plain text.
+    mode = trees or ("auto" if config.trees == "given" else config.trees)
+    has_parser = tree_mode(config) in ("auto", "given", "parser")
+    source = TreeSource(
+        tree_mode(config.replace(trees=mode)), folder / manifest.PARSER if has_parser else SHIPPED
+    )
+    return Run(model, Preprocessor(vocabulary, source))
+
+
+def _listed(texts: Any) -> list:
+    return [texts] if isinstance(texts, str | bytes) else list(texts)
+
+
+def _traced(function: Callable) -> Any:
+    return tf.function(function, input_signature=[BATCH_SPEC], autograph=False)
+
+
+def _batches(pairs: EncodedPairs) -> Iterator[tuple[np.ndarray, dict[str, tf.Tensor]]]:
+    for rows in pairs.scoring_rows():
+        yield rows, pairs.load(rows)[0]
+
+
+def _collect(function: Callable, pairs: EncodedPairs) -> np.ndarray:
+    rows, outputs = zip(
+        *((r, function(batch).numpy()) for r, batch in _batches(pairs)), strict=True
+    )
+    return np.concatenate(outputs)[np.argsort(np.concatenate(rows))]

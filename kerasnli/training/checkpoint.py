@@ -1,0 +1,60 @@
+"""All that a run needs to go on as if it had never stopped, in one atomic file."""
+
+import json
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any
+
+import keras
+import numpy as np
+
+from kerasnli.runs import manifest, weights
+
+
+@dataclass
+class Progress:
+    """How far a run has come. Its step is also its place in the data and in the schedule.
+
+    Attributes:
+        seconds: Spent in training steps, over all restarts.
+        history: One row for each score on dev.
+    """
+
+    step: int = 0
+    seconds: float = 0.0
+    history: list[dict[str, Any]] = field(default_factory=list)
+
+    @property
+    def best(self) -> dict[str, Any]:
+        """The first row with the highest dev accuracy."""
+        return max(self.history, key=lambda row: row["dev_accuracy"])
+
+    def out_of_patience(self, patience: int) -> bool:
+        """Whether the last `patience` scores all failed to beat the best."""
+        return 0 < patience < len(self.history) and self.best not in self.history[-patience:]
+
+
+def save_checkpoint(folder: Path, model: keras.Model, progress: Progress) -> None:
+    """Replaces the checkpoint. If the write fails, the old one stays whole."""
+    arrays = weights.read_values(_state(model))
+    arrays["progress"] = np.array(json.dumps(asdict(progress)))
+    weights.save_arrays(folder / manifest.CHECKPOINT, arrays)
+
+
+def restore_checkpoint(folder: Path, model: keras.Model) -> Progress:
+    """Puts the checkpoint, if there is one, into a compiled model with a built optimizer."""
+    if not (folder / manifest.CHECKPOINT).exists():
+        return Progress()
+    rest = weights.restore(folder / manifest.CHECKPOINT, _state(model))
+    try:
+        return Progress(**json.loads(str(rest["progress"])))
+    except (KeyError, TypeError, ValueError) as error:
+        raise manifest.damaged(folder, manifest.CHECKPOINT, error) from None
+
+
+def _state(model: keras.Model) -> dict[str, keras.Variable]:
+    return {
+        **weights.named_variables(model, seeds=True),
+        **{f"optimizer.{n}": variable for n, variable in enumerate(model.optimizer.variables)},
+        **{f"metrics.{n}": variable for n, variable in enumerate(model.metrics_variables)},
+    }
