@@ -116,6 +116,8 @@ class EncodedPairs:
 
     def _loaded(self, batches: tf.data.Dataset) -> tf.data.Dataset:
         options = tf.data.Options()
+        # Nothing here needs tuning, and closing an iterator would wait seconds for the tuner.
+        options.autotune.enabled = False
         options.experimental_distribute.auto_shard_policy = tf.data.experimental.AutoShardPolicy.OFF
         return batches.map(self.load).prefetch(4).with_options(options)
 

@@ -96,6 +96,7 @@ class Attention(keras.layers.Layer):
             multiplied=[Rows("h", index) for index in earlier],
             kernel=kernel,
             offset=hypothesis @ self.query_kernel,
+            gate_count=1,
             carried=[Rows(t, packed.sentence) for t in ("keys", "values", "scorer", "penalty")],
             activate=attend,
             written=[Rows("attended", packed.row), Rows("weights", packed.row)],

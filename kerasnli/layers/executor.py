@@ -4,8 +4,8 @@ Every recurrence here is a list of stages, run in turn at each step over tables 
 A stage gathers rows, makes one matrix product, applies its cell's pointwise maths and writes
 new rows:
 
-    gates = concat(rows of `multiplied`) @ kernel + offset
-    rows of `written` = activate(gates, rows of `carried`)
+    gates = split(concat(rows of `multiplied`) @ kernel + offset)
+    rows of `written` = activate(*gates, *rows of `carried`)
 
 For `( ( a b ) c )`, with words in rows 1 to 3 (see `packing`), a TreeLSTM is one stage:
 
@@ -20,6 +20,7 @@ again where it needs to, and passes back the gradients of states alone. Each ker
 is one large product after the loop.
 """
 
+import itertools
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
@@ -30,6 +31,7 @@ from kerasnli.layers.packing import HOST
 from kerasnli.layers.schedule import Schedule
 
 Tables = dict[str, tf.Tensor]
+Stores = list[tf.TensorArray]
 
 
 class Rows(NamedTuple):
@@ -46,6 +48,7 @@ class Stage(NamedTuple):
         kernel: None where nothing is multiplied; the gates are then the offset alone.
         offset: A bias [gates], or [scheduled, gates] in the order of `schedule.items`. It holds
             whatever part of the gates can be worked out before the loop.
+        gate_count: Into how many equal parts the product is split.
         activate: Maps the gates and the carried rows to the written rows. It must be
             deterministic, and must take all that needs a gradient as arguments.
         written: Each row is written once, before it is read, and must start as a constant.
@@ -55,9 +58,14 @@ class Stage(NamedTuple):
     multiplied: Sequence[Rows]
     kernel: tf.Tensor | None
     offset: tf.Tensor
+    gate_count: int
     carried: Sequence[Rows]
     activate: Callable[..., Sequence[tf.Tensor]]
     written: Sequence[Rows]
+
+    def gate_widths(self) -> list[int]:
+        """The width of each gate."""
+        return [self.offset.shape[-1] // self.gate_count] * self.gate_count
 
 
 def run(tables: Tables, stages: Sequence[Stage]) -> Tables:
@@ -95,61 +103,63 @@ def run(tables: Tables, stages: Sequence[Stage]) -> Tables:
     return dict(zip(names, loop(*tables.values(), *weights), strict=True))
 
 
-def _forward(tables: Tables, stages: Sequence[Stage]) -> tuple[Tables, list[tf.TensorArray]]:
+def _forward(tables: Tables, stages: Sequence[Stage]) -> tuple[Tables, list[Stores]]:
     steps = _count_steps(stages)
 
-    def body(step: tf.Tensor, tables: Tables, saved: list[tf.TensorArray]) -> tuple:
+    def body(step: tf.Tensor, tables: Tables, saved: list[Stores]) -> tuple:
         tables, saved = dict(tables), list(saved)
         for number, stage in enumerate(stages):
             now = _slicer(stage, step)
             inputs = [tf.gather(tables[t], now(index)) for t, index in stage.multiplied]
             if not inputs:
-                gates = now(stage.offset)
+                joined = now(stage.offset)
             elif stage.offset.shape.rank == 1:
-                gates = tf.nn.bias_add(tf.concat(inputs, 1) @ stage.kernel, stage.offset)
+                joined = tf.nn.bias_add(tf.concat(inputs, 1) @ stage.kernel, stage.offset)
             else:
-                gates = tf.concat(inputs, 1) @ stage.kernel + now(stage.offset)
+                joined = tf.concat(inputs, 1) @ stage.kernel + now(stage.offset)
+            gates = _columns(joined, stage.gate_widths())
             carried = [tf.gather(tables[t], now(index)) for t, index in stage.carried]
-            outputs = stage.activate(gates, *carried)
-            for (t, index), rows in zip(stage.written, outputs, strict=True):
+            for (t, index), rows in zip(
+                stage.written, stage.activate(*gates, *carried), strict=True
+            ):
                 tables[t] = inplace.set_rows(tables[t], now(index), rows)
-            saved[number] = saved[number].write(step, gates)
+            saved[number] = [s.write(step, g) for s, g in zip(saved[number], gates, strict=True)]
         return step + 1, tables, saved
 
     tables = _owning(tables, [rows for stage in stages for rows in stage.written])
-    start = (tf.constant(0), tables, [_gate_store(stage, steps) for stage in stages])
+    saved = [[_store(stage, width, steps) for width in stage.gate_widths()] for stage in stages]
+    start = (tf.constant(0), tables, saved)
     return tf.while_loop(lambda step, *_: step < steps, body, start, parallel_iterations=1)[1:]
 
 
 def _backward(
-    tables: Tables, saved: Sequence[tf.TensorArray], d_tables: Tables, stages: Sequence[Stage]
+    tables: Tables, saved: Sequence[Stores], d_tables: Tables, stages: Sequence[Stage]
 ) -> tuple[Tables, list[tf.Tensor]]:
     steps = _count_steps(stages)
 
-    def body(step: tf.Tensor, d_tables: Tables, d_saved: list[tf.TensorArray]) -> tuple:
+    def body(step: tf.Tensor, d_tables: Tables, d_saved: Stores) -> tuple:
         d_tables, d_saved = dict(d_tables), list(d_saved)
         for number, stage in reversed(list(enumerate(stages))):
             now = _slicer(stage, step)
-            sources = [saved[number].read(step)]
-            sources += [tf.gather(tables[t], now(index)) for t, index in stage.carried]
+            gates = [store.read(step) for store in saved[number]]
+            carried = [tf.gather(tables[t], now(index)) for t, index in stage.carried]
             with tf.GradientTape() as tape:
-                tape.watch(sources)
-                outputs = stage.activate(*sources)
+                tape.watch([*gates, *carried])
+                outputs = list(stage.activate(*gates, *carried))
             d_outputs = [tf.gather(d_tables[t], now(index)) for t, index in stage.written]
-            d_gates, *d_carried = tape.gradient(list(outputs), sources, d_outputs)
-            d_rows = d_carried
+            d_gates, d_rows = tape.gradient(outputs, [gates, carried], d_outputs)
+            d_joined = tf.concat(d_gates, 1)
             if stage.multiplied:
-                d_inputs = tf.matmul(d_gates, stage.kernel, transpose_b=True)
-                widths = [tables[t].shape[-1] for t, _ in stage.multiplied]
-                d_rows = [*tf.split(d_inputs, widths, axis=1), *d_carried]
-            for (t, index), d in zip([*stage.multiplied, *stage.carried], d_rows, strict=True):
+                d_inputs = tf.matmul(d_joined, stage.kernel, transpose_b=True)
+                d_rows += _columns(d_inputs, [tables[t].shape[-1] for t, _ in stage.multiplied])
+            for (t, index), d in zip([*stage.carried, *stage.multiplied], d_rows, strict=True):
                 if d is not None:
                     d_tables[t] = inplace.add_to_rows(d_tables[t], now(index), d)
-            d_saved[number] = d_saved[number].write(step, d_gates)
+            d_saved[number] = d_saved[number].write(step, d_joined)
         return step - 1, d_tables, d_saved
 
     d_tables = _owning(d_tables, [rows for s in stages for rows in (*s.multiplied, *s.carried)])
-    start = (steps - 1, d_tables, [_gate_store(stage, steps) for stage in stages])
+    start = (steps - 1, d_tables, [_store(s, s.offset.shape[-1], steps) for s in stages])
     _, d_tables, d_saved = tf.while_loop(
         lambda step, *_: step >= 0, body, start, parallel_iterations=1
     )
@@ -189,11 +199,18 @@ def _slicer(stage: Stage, step: tf.Tensor) -> Callable[[tf.Tensor], tf.Tensor]:
     return lambda values: values[begin:end]
 
 
-def _gate_store(stage: Stage, steps: tf.Tensor) -> tf.TensorArray:
+def _columns(matrix: tf.Tensor, widths: Sequence[int]) -> list[tf.Tensor]:
+    """`tf.split` along axis 1. Slices copy whole rows at once, which is several times faster."""
+    starts = itertools.accumulate(widths, initial=0)
+    return [tf.slice(matrix, [0, s], [-1, w]) for s, w in zip(starts, widths, strict=False)]
+
+
+def _store(stage: Stage, width: int, steps: tf.Tensor) -> tf.TensorArray:
+    """Room for one [rows, width] tensor for each step."""
     return tf.TensorArray(
         stage.offset.dtype,
         size=steps,
-        element_shape=[None, stage.offset.shape[-1]],
+        element_shape=[None, width],
         infer_shape=False,
         clear_after_read=False,
     )

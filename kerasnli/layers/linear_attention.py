@@ -53,6 +53,7 @@ class LinearAttention(Attention):
             multiplied=[Rows("attended", chain.row), Rows("h", chain.previous)],
             kernel=kernel,
             offset=tf.nn.bias_add(own @ own_kernel, self.cell.bias),
+            gate_count=self.cell.GATES,
             carried=[Rows("c", chain.previous)],
             activate=self.cell.activate,
             written=[Rows("h", chain.row), Rows("c", chain.row)],

@@ -22,6 +22,8 @@ class LSTMCell(keras.layers.Layer):
     Call with `inputs` [batch, features] and `state` = (h, c). It returns the new (h, c).
     """
 
+    GATES = 4
+
     def __init__(
         self, units: int, kernel_initializer: Any = "glorot_uniform", **kwargs: Any
     ) -> None:
@@ -37,15 +39,17 @@ class LSTMCell(keras.layers.Layer):
         self.bias.assign(np.repeat([0.0, 1.0, 0.0, 0.0], self.units))  # Forget gates start open.
 
     @staticmethod
-    def activate(gates: tf.Tensor, c: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+    def activate(
+        i: tf.Tensor, f: tf.Tensor, o: tf.Tensor, g: tf.Tensor, c: tf.Tensor
+    ) -> tuple[tf.Tensor, tf.Tensor]:
         """Maps the gates before their nonlinearities, and the previous c, to (h, c)."""
-        i, f, o, g = tf.split(gates, 4, axis=1)
         c = tf.sigmoid(f) * c + tf.sigmoid(i) * tf.tanh(g)
         return tf.sigmoid(o) * tf.tanh(c), c
 
     def call(self, inputs: tf.Tensor, state: tuple) -> tuple[tf.Tensor, tf.Tensor]:
         h, c = state
-        return self.activate(tf.concat([inputs, h], axis=1) @ self.kernel + self.bias, c)
+        gates = tf.concat([inputs, h], axis=1) @ self.kernel + self.bias
+        return self.activate(*tf.split(gates, self.GATES, axis=1), c=c)
 
     def get_config(self) -> dict[str, Any]:
         initializer = keras.initializers.serialize(self.kernel_initializer)

@@ -57,7 +57,8 @@ class TreeAttention(Attention):
         look = self.attention_stage(words, by_position, tf.gather(own, by_position.items), [], None)
         tables = executor.run(tables, [look])
         gates = tf.gather(tables["attended"], words.row) @ attended_kernel + own @ own_kernel
-        word_states = loops.State(*self.cell.activate(tf.nn.bias_add(gates, self.cell.bias)))
+        gates = tf.split(tf.nn.bias_add(gates, self.cell.bias), self.cell.GATES, axis=1)
+        word_states = loops.State(*self.cell.activate(*gates))
         tables.update(loops.word_tables(forest, word_states))
 
         by_height = plan_by_height(forest)

@@ -26,6 +26,8 @@ class TreeLSTMCell(keras.layers.Layer):
         >>> h, c = TreeLSTMCell(8)(leaf, leaf)
     """
 
+    GATES = 5
+
     def __init__(self, units: int, kernel_initializer: Any = None, **kwargs: Any) -> None:
         super().__init__(**kwargs)
         self.units = check_count("units", units)
@@ -42,10 +44,15 @@ class TreeLSTMCell(keras.layers.Layer):
 
     @staticmethod
     def activate(
-        gates: tf.Tensor, c_left: tf.Tensor | None = None, c_right: tf.Tensor | None = None
+        i: tf.Tensor,
+        f_left: tf.Tensor,
+        f_right: tf.Tensor,
+        o: tf.Tensor,
+        g: tf.Tensor,
+        c_left: tf.Tensor | None = None,
+        c_right: tf.Tensor | None = None,
     ) -> tuple[tf.Tensor, tf.Tensor]:
         """Maps the gates before their nonlinearities, and the children's c if any, to (h, c)."""
-        i, f_left, f_right, o, g = tf.split(gates, 5, axis=1)
         c = tf.sigmoid(i) * tf.tanh(g)
         if c_left is not None:
             c += tf.sigmoid(f_left) * c_left + tf.sigmoid(f_right) * c_right
@@ -55,7 +62,8 @@ class TreeLSTMCell(keras.layers.Layer):
         self, left: tuple, right: tuple, inputs: tf.Tensor | None = None
     ) -> tuple[tf.Tensor, tf.Tensor]:
         parts = [left[0], right[0]] + ([] if inputs is None else [inputs])
-        return self.activate(tf.concat(parts, axis=1) @ self.kernel + self.bias, left[1], right[1])
+        gates = tf.split(tf.concat(parts, axis=1) @ self.kernel + self.bias, self.GATES, axis=1)
+        return self.activate(*[*gates, left[1], right[1]])
 
     def get_config(self) -> dict[str, Any]:
         initializer = keras.initializers.serialize(self.kernel_initializer)

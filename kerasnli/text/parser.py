@@ -11,17 +11,18 @@ import keras
 import numpy as np
 import tensorflow as tf
 
+from kerasnli.constants import UNKNOWN_ID
 from kerasnli.errors import InputError
 from kerasnli.files import atomic_path
 from kerasnli.text.cky import best_trees
 from kerasnli.text.span_scorer import WORD_DIM, SpanScorer, spelling_ids
 from kerasnli.text.tokenizer import fold
+from kerasnli.text.vocabulary import Vocabulary
 
 SHIPPED = Path(__file__).parents[1] / "assets" / "parser"
 
 _FORMAT_VERSION = 1
 _DESCRIPTION, _WEIGHTS = "parser.json", "weights.npz"
-_HASH_RANGE = 2**63 - 1
 _ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, NotImplementedError)
 
 
@@ -45,31 +46,22 @@ class Parser(keras.layers.Layer):
 
     def __init__(self, words: Sequence[str], **kwargs: Any) -> None:
         super().__init__(**{"trainable": False, **kwargs, "dtype": "float32"})
-        # Bytes, since Keras would track a list of words one by one.
-        self._words = json.dumps(list(words), separators=(",", ":")).encode()
         self.scorer = SpanScorer()
         self.word_vectors = self.add_weight(
             (len(words) + 1, WORD_DIM), "zeros", trainable=False, name="word_vectors"
         )
-        # Words are found by binary search on 63-bit hashes. Unlike a lookup table, that needs
-        # no resource for an export to track and initialise. The last entry matches no word.
-        with tf.init_scope():
-            hashes = tf.strings.to_hash_bucket_fast(tf.constant(words, tf.string), _HASH_RANGE)
-        self._hashes = np.append(np.sort(hashes.numpy()), _HASH_RANGE)
-        self._ids = np.append(np.argsort(hashes.numpy()) + 1, 0).astype(np.int32)
+        self._vocabulary = Vocabulary(words)
         self.built = True
 
     @property
     def words(self) -> list[str]:
         """The words that have a vector, in the order of their ids, from 1."""
-        return json.loads(self._words)
+        return list(self._vocabulary.words)
 
     def features(self, tokens: tf.RaggedTensor) -> tuple[tf.RaggedTensor, tf.RaggedTensor]:
         """Returns word ids [batch, (n)], 0 where unknown, and spelling ids [batch, (n), 3]."""
         keys = fold(tokens.values)
-        hashes, known = tf.strings.to_hash_bucket_fast(keys, _HASH_RANGE), tf.constant(self._hashes)
-        at = tf.searchsorted(known, hashes)
-        ids = tf.where(tf.gather(known, at) == hashes, tf.gather(self._ids, at), 0)
+        ids = self._vocabulary.lookup(keys) - UNKNOWN_ID  # The parser has no id for padding.
         return tokens.with_values(ids), tokens.with_values(spelling_ids(tokens.values, keys))
 
     def parse(self, tokens: tf.RaggedTensor) -> tf.Tensor:

@@ -45,7 +45,7 @@ class TreeSource:
         return fixed_shape(tf.cast(tokens.row_lengths(), tf.int32), self.mode)  # type: ignore[arg-type]
 
     def fingerprint(self) -> str:
-        """Changes whenever the tokens or the trees might: with the mode, the weights or the code."""
+        """Changes whenever tokens or trees might: with the mode, the weights or the code."""
         return f"{self.mode} {self._parser_digest} {_folder_digest(Path(__file__).parent, '*.py')}"
 
 
