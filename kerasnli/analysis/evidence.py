@@ -1,0 +1,58 @@
+"""All that a report is made from, as plain arrays and text."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+if TYPE_CHECKING:  # Its module imports TensorFlow.
+    from kerasnli.runs.explanation import Explanation
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """What a model made of n labelled pairs.
+
+    Attributes:
+        title: The model's name.
+        source: Where the pairs came from.
+        labels: [n] indices into `LABELS`.
+        probabilities: [n, 3].
+        features: [n, width], the classifier's input.
+        history: The rows of the run's `history.json`. It may be empty.
+        skipped: How many of the source's rows were left out.
+        explain: Gives the explanations of the pairs with the given indices, in that order.
+            None for a model without attention.
+    """
+
+    title: str
+    source: str
+    premises: list[str]
+    hypotheses: list[str]
+    premise_tokens: list[tuple[str, ...]]
+    hypothesis_tokens: list[tuple[str, ...]]
+    labels: np.ndarray
+    probabilities: np.ndarray
+    features: np.ndarray
+    history: list[dict[str, Any]]
+    skipped: int
+    explain: "Callable[[Sequence[int]], list[Explanation]] | None"
+
+    @property
+    def predicted(self) -> np.ndarray:
+        """Each pair's most likely label."""
+        return self.probabilities.argmax(axis=1)
+
+    @property
+    def correct(self) -> np.ndarray:
+        """Whether each pair's most likely label is its true one."""
+        return self.predicted == self.labels
+
+    @property
+    def lengths(self) -> dict[str, np.ndarray]:
+        """Each pair's number of tokens, for "premise" and for "hypothesis"."""
+        return {
+            "premise": np.array([len(tokens) for tokens in self.premise_tokens]),
+            "hypothesis": np.array([len(tokens) for tokens in self.hypothesis_tokens]),
+        }

@@ -1,0 +1,139 @@
+"""Accuracy, per-class scores and calibration, as plain JSON values. It needs only NumPy."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from kerasnli.constants import LABELS
+from kerasnli.errors import InputError
+
+Z_95 = 1.959963984540054  # The standard normal's 97.5th percentile.
+_CALIBRATION_BINS = 10
+_LEAST_PROBABILITY = 1e-7  # Keras clips its cross-entropy here too.
+
+
+def score(labels: np.ndarray, predicted: np.ndarray) -> dict[str, Any]:
+    """Scores predictions against labels, both indices into `LABELS`.
+
+    Returns:
+        `accuracy`, its 95% Wilson `interval`, `n`, `per_class` (precision, recall, f1 and
+        support by label name; a ratio with nothing to divide by is 0), and `confusion`, whose
+        rows are the true labels.
+
+    Raises:
+        InputError: There are no pairs, the lengths differ, or a value is no label.
+    """
+    correct = is_correct(labels, predicted)
+    confusion = np.zeros((len(LABELS), len(LABELS)), np.int64)
+    np.add.at(confusion, (np.asarray(labels, np.int64), np.asarray(predicted, np.int64)), 1)
+    per_class = {}
+    for index, name in enumerate(LABELS):
+        hits = int(confusion[index, index])
+        support, claimed = int(confusion[index].sum()), int(confusion[:, index].sum())
+        per_class[name] = {
+            "precision": hits / max(claimed, 1),
+            "recall": hits / max(support, 1),
+            "f1": 2 * hits / max(support + claimed, 1),
+            "support": support,
+        }
+    return {**accuracy(correct), "per_class": per_class, "confusion": confusion.tolist()}
+
+
+def is_correct(labels: np.ndarray, predicted: np.ndarray) -> np.ndarray:
+    """Checks both arrays as `score` does, and says for each pair whether they agree."""
+    labels, predicted = np.asarray(labels), np.asarray(predicted)
+    if labels.ndim != 1 or labels.shape != predicted.shape:
+        raise InputError(
+            f"expected one prediction for each label, but the labels have shape {labels.shape} "
+            f"and the predictions {predicted.shape}."
+        )
+    if not len(labels):
+        raise InputError("there are no labelled pairs to score.")
+    for name, values in (("label", labels), ("prediction", predicted)):
+        unknown = values[~np.isin(values, range(len(LABELS)))]
+        if len(unknown):
+            raise InputError(f"unknown {name} {unknown.tolist()[0]!r}. Expected 0, 1 or 2.")
+    return labels == predicted
+
+
+def accuracy(correct: np.ndarray) -> dict[str, Any]:
+    """Gives the `accuracy`, 95% Wilson `interval` and `n` of booleans. None if there are none."""
+    n, hits = len(correct), int(np.sum(correct))
+    if not n:
+        return {"accuracy": None, "interval": None, "n": 0}
+    centre = (hits + Z_95**2 / 2) / (n + Z_95**2)
+    radius = Z_95 * math.sqrt(hits * (n - hits) / n + Z_95**2 / 4) / (n + Z_95**2)
+    interval = [centre - radius if hits else 0.0, centre + radius if hits < n else 1.0]
+    return {"accuracy": hits / n, "interval": interval, "n": n}
+
+
+def calibration(labels: np.ndarray, probabilities: np.ndarray) -> dict[str, Any]:
+    """Measures how well the top label's probability, the confidence, matches accuracy.
+
+    Returns:
+        `bins`: those tenths of confidence that hold a pair, each with its `low` and `high`
+        edge, mean `confidence`, `accuracy`, `interval` and `n`. `ece`: the mean gap between
+        confidence and accuracy, weighted by `n`. `log_loss`: the mean cross-entropy, in nats.
+    """
+    probabilities = np.asarray(probabilities, np.float64)
+    if probabilities.shape != (len(labels), len(LABELS)):
+        raise InputError(
+            f"expected probabilities of shape {(len(labels), len(LABELS))}, "
+            f"got {probabilities.shape}."
+        )
+    if not np.isfinite(probabilities).all():
+        raise InputError("the model gave probabilities that are not finite. Train it again.")
+    correct = is_correct(labels, probabilities.argmax(axis=1))
+    confidence = probabilities.max(axis=1)
+    places = np.minimum((confidence * _CALIBRATION_BINS).astype(int), _CALIBRATION_BINS - 1)
+    bins = [
+        {
+            "low": place / _CALIBRATION_BINS,
+            "high": (place + 1) / _CALIBRATION_BINS,
+            "confidence": float(confidence[places == place].mean()),
+            **accuracy(correct[places == place]),
+        }
+        for place in np.unique(places).tolist()
+    ]
+    of_truth = probabilities[np.arange(len(labels)), np.asarray(labels, np.int64)]
+    return {
+        "ece": sum(b["n"] * abs(b["accuracy"] - b["confidence"]) for b in bins) / len(labels),
+        "log_loss": float(np.log(1 / np.maximum(of_truth, _LEAST_PROBABILITY)).mean()),
+        "bins": bins,
+    }
+
+
+def format_score(score: dict[str, Any]) -> str:
+    """Lays out the result of `score` for a terminal, with `skipped` if it has that key."""
+    low, high = score["interval"]
+    head = (
+        f"accuracy {score['accuracy']:.2%} (95% interval {low:.2%} to {high:.2%}) "
+        f"on {counted(score['n'], 'pair')}"
+    )
+    if "skipped" in score:
+        head += f", {counted(score['skipped'], 'row')} skipped"
+    classes = [["", "precision", "recall", "F1", "support"]] + [
+        [name, *(f"{row[key]:.3f}" for key in ("precision", "recall", "f1")), f"{row['support']:,}"]
+        for name, row in score["per_class"].items()
+    ]
+    confusion = [["true \\ predicted", *LABELS]] + [
+        [name, *(f"{count:,}" for count in row)]
+        for name, row in zip(LABELS, score["confusion"], strict=True)
+    ]
+    return "\n\n".join([head, format_columns(classes), format_columns(confusion)])
+
+
+def format_columns(rows: Sequence[Sequence[str]]) -> str:
+    """Aligns a table as text: the first column to the left, the others to the right."""
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return "\n".join(
+        "  ".join([row[0].ljust(widths[0]), *map(str.rjust, row[1:], widths[1:])]).rstrip()
+        for row in rows
+    )
+
+
+def counted(count: int, noun: str) -> str:
+    """Writes "1 pair" or "9,842 pairs"."""
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
