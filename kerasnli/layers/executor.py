@@ -21,7 +21,9 @@ is one large product after the loop.
 """
 
 import itertools
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import NamedTuple
 
 import tensorflow as tf
@@ -32,6 +34,8 @@ from kerasnli.layers.schedule import Schedule
 
 Tables = dict[str, tf.Tensor]
 Stores = list[tf.TensorArray]
+
+_differentiable = ContextVar("differentiable", default=True)
 
 
 class Rows(NamedTuple):
@@ -68,9 +72,21 @@ class Stage(NamedTuple):
         return [self.offset.shape[-1] // self.gate_count] * self.gate_count
 
 
+@contextmanager
+def forward_only() -> Iterator[None]:
+    """Leaves the gradient out of what is traced inside, since a SavedModel cannot hold it."""
+    token = _differentiable.set(False)
+    try:
+        yield
+    finally:
+        _differentiable.reset(token)
+
+
 def run(tables: Tables, stages: Sequence[Stage]) -> Tables:
     """Runs stages whose schedules have equally many steps, and returns the filled tables."""
     stages = [_prepared(stage) for stage in stages]
+    if not _differentiable.get():
+        return _forward(tables, stages)[0]
     weights = [weight for stage in stages for weight in (stage.kernel, stage.offset)]
     names = list(tables)
 

@@ -1,5 +1,6 @@
 """The base of all presets."""
 
+import math
 from typing import Any, NamedTuple
 
 import keras
@@ -83,10 +84,10 @@ class PairModel(SingleTraceModel):
         raise NotImplementedError
 
     def build(self, input_shape: Any = None) -> None:
-        # All sizes are in the config, so tracing any batch builds every layer.
+        # All sizes are in the config, so any batch builds every layer.
         self.embedding.build()
         with tf.init_scope():
-            tf.function(self.call, autograph=False).get_concrete_function(BATCH_SPEC)
+            self.call({name: tf.ones([1, 1], tf.int32) for name in BATCH_SPEC})
 
     def call(self, inputs: Batch, training: bool = False) -> tf.Tensor:
         return self.classifier(self.match_batch(inputs, training).features, training=training)
@@ -121,6 +122,10 @@ class PairModel(SingleTraceModel):
             halved_squares = tf.add_n([tf.nn.l2_loss(w) for w in self.trainable_weights])
             loss += 2 * self.config.l2 * halved_squares / devices
         return loss
+
+    def count_trainable(self) -> int:
+        """The number of trainable parameters."""
+        return sum(math.prod(weight.shape) for weight in self.trainable_weights)
 
     def new_classifier(self, **options: Any) -> Classifier:
         """The classifier that the config describes."""

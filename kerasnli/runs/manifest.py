@@ -65,6 +65,17 @@ class Manifest:
         )
 
 
+def locate(run: str | Path | None) -> Path:
+    """The folder of a run, or of the model that ships in the package."""
+    return SHIPPED_RUN if run is None else Path(run)
+
+
+def read_history(run: str | Path | None) -> list[dict[str, Any]]:
+    """One row for each score on dev. A run that `train` did not write has none."""
+    folder = locate(run)
+    return read_json(folder, HISTORY) if (folder / HISTORY).exists() else []
+
+
 def read_json(folder: Path, name: str) -> Any:
     """Reads one of a run's JSON files."""
     try:

@@ -173,7 +173,7 @@ def load(run: str | Path | None = None, trees: str | None = None) -> Run:
     Raises:
         InputError: The folder is no run, is damaged, or has a newer format.
     """
-    folder = manifest.SHIPPED_RUN if run is None else Path(run)
+    folder = manifest.locate(run)
     description = Manifest.read(folder)
     if not (folder / manifest.WEIGHTS).exists() and not (folder / manifest.SUMMARY).exists():
         raise InputError(f"the run in {folder} has no weights: it has not yet been scored on dev.")

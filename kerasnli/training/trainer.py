@@ -98,7 +98,7 @@ def _fit(run: Run, data: TrainingData, out: Path, checkpoint_seconds: float) -> 
     config, model = run.config, run.model
     epoch_steps = data.train.steps_per_epoch(config.batch_size)
     steps, interval = count_steps(config, epoch_steps), config.eval_every or epoch_steps
-    parameters = sum(math.prod(weight.shape) for weight in model.trainable_weights)
+    parameters = model.count_trainable()
     logger.info("%s: %s trainable parameters, %s steps", config.model, f"{parameters:,}", steps)
     progress = restore_checkpoint(out, model)
     if progress.step:

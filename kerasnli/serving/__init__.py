@@ -1,0 +1,1 @@
+"""The SavedModel: raw text in, labels out, in stock TensorFlow ops."""

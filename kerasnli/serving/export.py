@@ -1,0 +1,71 @@
+"""Writing a run as the next version of a SavedModel."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+import keras
+import numpy as np
+import tensorflow as tf
+
+from kerasnli.errors import InputError
+from kerasnli.files import atomic_path
+from kerasnli.layers.executor import forward_only
+from kerasnli.runs.run import Run
+from kerasnli.serving.signatures import Signatures
+from kerasnli.serving.warmup import write_warmup
+
+TOLERANCE = 1e-4
+
+# These check an export against its run, and then warm the server up.
+_PREMISES = ["A man in a red coat isn't walking his dog (yet).", "Two girls play.", "Rain"]
+_HYPOTHESES = ["Somebody is outside.", "The children are asleep in the café.", "It is wet."]
+_TREES = {"premise": ["( ( Two girls ) ( play . ) )"], "hypothesis": ["( Children play )"]}
+
+
+def export(run: Run, folder: Path) -> Path:
+    """Writes `folder/<next version>`, which appears whole and checked or not at all."""
+    if folder.exists() and not folder.is_dir():
+        raise InputError(f"{folder} is a file. Give a folder to hold the numbered versions.")
+    folder.mkdir(parents=True, exist_ok=True)
+    versions = [int(p.name) for p in folder.iterdir() if p.name.isascii() and p.name.isdigit()]
+    target = folder / str(max(versions, default=0) + 1)
+
+    with atomic_path(target) as partial:
+        try:
+            with forward_only():
+                _write(run, partial)
+        except tf.errors.OpError as error:  # How TensorFlow reports a full disk.
+            raise InputError(f"cannot write {target}: {error.message.splitlines()[0]}") from None
+        _verify(run, partial)
+    return target
+
+
+def _write(run: Run, folder: Path) -> None:
+    archive = keras.export.ExportArchive()  # It stores just the variables that endpoints read.
+    texts = {"premise": _PREMISES, "hypothesis": _HYPOTHESES, "sentence": _PREMISES}
+    warmup = {}
+    for name, (function, inputs) in Signatures(run).offered().items():
+        specs = [tf.TensorSpec([None], tf.string, name=input_name) for input_name in inputs]
+        # Saving traces each endpoint again, which is quick if it only calls a finished trace.
+        traced = tf.function(function, autograph=False).get_concrete_function(*specs)
+        archive.add_endpoint(name, _calling(traced), specs)
+        warmup[name] = _TREES if name == "from_parses" else {n: texts[n] for n in inputs}
+    archive.write_out(str(folder), verbose=False)
+    write_warmup(folder, warmup)
+
+
+def _calling(traced: Callable) -> Callable:
+    return lambda *inputs: traced(*inputs)
+
+
+def _verify(run: Run, written: Path) -> None:
+    loaded = tf.saved_model.load(str(written))
+    served = loaded.signatures["serving_default"](
+        premise=tf.constant(_PREMISES), hypothesis=tf.constant(_HYPOTHESES)
+    )
+    expected = [list(p.probabilities.values()) for p in run.predict(_PREMISES, _HYPOTHESES)]
+    gap = np.abs(served["probabilities"].numpy() - expected).max()
+    if not gap <= TOLERANCE:
+        raise InputError(
+            f"the export's probabilities differ from the run's by {gap:.2g}, so it was discarded."
+        )
