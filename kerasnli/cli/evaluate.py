@@ -1,0 +1,22 @@
+"""`kerasnli evaluate`"""
+
+import argparse
+import json
+
+from kerasnli.cli import options
+
+HELP = "score a run on labelled pairs"
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("file", metavar="FILE", help="labelled pairs, or tfds:NAME/SPLIT")
+    parser.add_argument("--json", action="store_true", help="print the result as JSON")
+    options.add_run_arguments(parser)
+
+
+def run(args: argparse.Namespace) -> None:
+    from kerasnli.analysis.metrics import format_score
+    from kerasnli.runs.evaluation import evaluate
+
+    score = evaluate(options.load_run(args), args.file, options.read_options(args))
+    print(json.dumps(score) if args.json else format_score(score))

@@ -1,0 +1,25 @@
+"""`kerasnli models`"""
+
+import argparse
+
+from kerasnli.presets import PRESETS, make_config
+
+HELP = "list the presets"
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """The command takes none."""
+
+
+def run(args: argparse.Namespace) -> None:
+    import numpy as np
+
+    from kerasnli.models import build_model
+
+    print(f"{'model':<12}{'parameters':>10}  {'what':<34}source")
+    for name, preset in PRESETS.items():
+        config = make_config(name, train_vectors=False)
+        width = 100 if config.vectors.endswith(".100d") else 300
+        count = build_model(config, np.zeros((2, width), np.float32)).count_trainable()
+        print(f"{name:<12}{count:>10,}  {preset.summary:<34}{preset.source}", flush=True)
+    print("\nParameters are the trainable ones with the default vectors, word vectors aside.")

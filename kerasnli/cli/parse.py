@@ -1,0 +1,42 @@
+"""`kerasnli parse`"""
+
+import argparse
+
+from kerasnli.constants import MAX_TEXT_BYTES, MAX_TOKENS
+from kerasnli.data.reader import read_lines
+from kerasnli.errors import InputError
+from kerasnli.text.trees import format_tree
+
+HELP = "print each sentence's binary tree, in SNLI's format"
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    source = parser.add_mutually_exclusive_group(required=True)
+    source.add_argument("sentence", nargs="?", metavar="SENTENCE")
+    source.add_argument("--input", metavar="FILE|-", help="one sentence a line; a blank line stays")
+    parser.add_argument("--parser", metavar="DIR", help="in place of the shipped parser")
+    parser.add_argument("--encoding", metavar="NAME", help="if it cannot be told from the file")
+
+
+def run(args: argparse.Namespace) -> None:
+    from kerasnli.data.corpus import length_fault
+    from kerasnli.data.sentences import analyse
+    from kerasnli.text.tree_source import TreeSource
+
+    from_file = args.input is not None
+    lines = read_lines(args.input, args.encoding) if from_file else [args.sentence]
+
+    def refuse(index: int, fault: str) -> InputError:
+        place = f"{'standard input' if args.input == '-' else args.input}, line {index + 1}: "
+        return InputError(f"{place if from_file else ''}the sentence {fault}.")
+
+    for index, line in enumerate(lines):
+        if len(line.encode("utf-8", "replace")) > MAX_TEXT_BYTES:
+            raise refuse(index, f"is longer than the limit of {MAX_TEXT_BYTES} bytes")
+    table = analyse([], lines, TreeSource("parser", args.parser))
+    lengths = table.lengths
+    for index, length in enumerate(lengths):
+        if length > MAX_TOKENS or not (length or from_file):
+            raise refuse(index, length_fault(length))
+    for index, length in enumerate(lengths):
+        print(format_tree(*table.tree(index)) if length else "")

@@ -1,0 +1,33 @@
+"""`kerasnli report`"""
+
+import argparse
+from pathlib import Path
+
+from kerasnli.cli import options
+from kerasnli.errors import InputError
+
+HELP = "analyse a run on labelled pairs, in one HTML page"
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("file", metavar="FILE", help="labelled pairs, or tfds:NAME/SPLIT")
+    parser.add_argument(
+        "--out", required=True, type=Path, metavar="FILE.html", help="FILE.json gets the numbers"
+    )
+    options.add_run_arguments(parser)
+
+
+def run(args: argparse.Namespace) -> None:
+    from kerasnli.analysis.report import write_report
+    from kerasnli.runs.evaluation import gather_evidence
+    from kerasnli.runs.manifest import read_history
+
+    numbers = args.out.with_suffix(".json")
+    if Path(args.file).resolve() in (args.out.resolve(), numbers.resolve()):
+        raise InputError(f"the report would replace its input, {args.file}. Give another --out.")
+    trained = options.load_run(args)
+    evidence = gather_evidence(
+        trained, args.file, options.read_options(args), read_history(args.run)
+    )
+    write_report(evidence, args.out)
+    print(f"{args.out}\n{numbers}")

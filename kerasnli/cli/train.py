@@ -1,0 +1,26 @@
+"""`kerasnli train`"""
+
+import argparse
+
+from kerasnli.cli import options
+from kerasnli.config import read_toml
+
+HELP = "train a model, or continue a run that was stopped"
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("config", nargs="?", metavar="CONFIG.toml", help="flags override it")
+    options.add_training_arguments(parser)
+
+
+def run(args: argparse.Namespace) -> None:
+    from kerasnli.training.trainer import train
+
+    config = options.config_from(args, read_toml(args.config) if args.config else {})
+    summary = train(
+        config, args.out, devices=args.devices, checkpoint_minutes=args.checkpoint_minutes
+    )
+    print(
+        f"{args.out}: best dev accuracy {summary['best_dev_accuracy']:.2%}, "
+        f"at step {summary['best_step']} of {summary['steps']}"
+    )

@@ -1,0 +1,41 @@
+"""`kerasnli train-parser`"""
+
+import argparse
+from pathlib import Path
+
+from kerasnli.data.reader import read_pairs
+from kerasnli.errors import InputError
+from kerasnli.text.trees import Tree, read_tree
+
+HELP = "train a parser on the parses in a pair file"
+
+_VECTOR_ROWS = 50_000
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--train", required=True, metavar="FILE", help="pairs with parses")
+    parser.add_argument("--dev", required=True, metavar="FILE", help="chooses the best epoch")
+    parser.add_argument("--vectors", required=True, metavar="FILE|NAME|none", help="word vectors")
+    parser.add_argument("--out", required=True, type=Path, metavar="DIR", help="a new folder")
+    parser.add_argument("--epochs", type=int, metavar="N", help="passes over the trees")
+    parser.add_argument("--seed", type=int, default=0, metavar="N")
+
+
+def run(args: argparse.Namespace) -> None:
+    from kerasnli.data.vectors import first_vectors
+    from kerasnli.text.parser_training import EPOCHS, train_parser
+
+    train, dev = _distinct_trees(args.train), _distinct_trees(args.dev)
+    vectors = None if args.vectors == "none" else first_vectors(args.vectors, _VECTOR_ROWS)
+    epochs = EPOCHS if args.epochs is None else args.epochs
+    f1 = train_parser(train, dev, args.out, vectors, epochs, args.seed)
+    print(f"{args.out}: bracket F1 {f1:.2f} on dev")
+
+
+def _distinct_trees(path: str) -> list[Tree]:
+    pairs = read_pairs(path, labelled=False).pairs
+    parses = dict.fromkeys(p for pair in pairs for p in (pair.premise_parse, pair.hypothesis_parse))
+    trees = [read_tree(parse) for parse in parses if parse is not None]
+    if not trees:
+        raise InputError(f"{path} has no parses to learn from or to score against.")
+    return trees
