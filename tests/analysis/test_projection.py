@@ -1,0 +1,23 @@
+import numpy as np
+import pytest
+
+from kerasnli.analysis import projection
+from tests.analysis.synthetic import random_evidence
+
+
+def test_a_sample_is_repeatable_and_keeps_clusters_with_their_labels(monkeypatch):
+    monkeypatch.setattr(projection, "_MOST_POINTS", 60)
+    evidence = random_evidence(200, width=64)
+    evidence.features[:, :3] += 200 * np.eye(3)[evidence.labels]
+    evidence.features[::2, 5] = np.nan
+    tsne = projection.project(evidence)
+    assert tsne == projection.project(evidence)
+    assert len(set(tsne["indices"])) == 60 and all(index % 2 for index in tsne["indices"])
+    points, labels = np.array(tsne["points"]), np.array(tsne["labels"])
+    distances = np.linalg.norm(points[:, None] - points, axis=-1) + 1e9 * np.eye(60)
+    assert (labels[distances.argmin(axis=1)] == labels).mean() > 0.9
+
+
+@pytest.mark.parametrize("features", [np.eye(9), np.zeros((30, 4)), np.full((30, 4), np.inf)])
+def test_too_few_distinct_features_give_no_projection(features):
+    assert projection.project(random_evidence(len(features), features=features)) is None

@@ -1,0 +1,146 @@
+import json
+import subprocess
+import sys
+from html.parser import HTMLParser
+
+import matplotlib
+import numpy as np
+import pytest
+
+from kerasnli.analysis import charts, projection, report
+from kerasnli.analysis.attention_view import attention_view
+from kerasnli.analysis.examples import attention_examples
+from kerasnli.analysis.report import write_report
+from kerasnli.errors import InputError
+from tests.analysis.synthetic import evidence_of, random_evidence, with_attention
+
+SURE = [0.9, 0.05, 0.05]
+
+
+class Page(HTMLParser):
+    def __init__(self, markup):
+        super().__init__()
+        self.elements, self.texts = [], []
+        self.feed(markup)
+
+    def handle_starttag(self, tag, attrs):
+        self.elements.append((tag, dict(attrs)))
+
+    def handle_data(self, data):
+        self.texts.append(data)
+
+    def all(self, name):
+        return [attributes for tag, attributes in self.elements if tag == name]
+
+    def says(self, words):
+        return any(words in text for text in self.texts)
+
+
+def written(evidence, folder):
+    numbers = write_report(evidence, folder / "report.html")
+    assert sorted(path.name for path in folder.iterdir()) == ["report.html", "report.json"]
+    assert json.loads((folder / "report.json").read_text(), parse_constant=pytest.fail) == numbers
+    return numbers, Page((folder / "report.html").read_text(encoding="utf-8"))
+
+
+@pytest.fixture
+def no_charts(monkeypatch):
+    """Skips the slow part, for tests that do not look at it."""
+    monkeypatch.setattr(charts, "_png", lambda figure: b"")
+
+
+def test_a_full_report(tmp_path, monkeypatch):
+    monkeypatch.setattr(projection, "_MOST_POINTS", 30)
+    history = [
+        {"step": 5, "loss": 1.0, "accuracy": 0.5, "dev_loss": 1.1, "dev_accuracy": 0.4},
+        {"step": 9, "loss": float("nan"), "accuracy": 0.7, "dev_loss": 0.9, "dev_accuracy": 0.6},
+    ]
+    evidence = with_attention(random_evidence(1200, history=history, skipped=7))
+    settings = matplotlib.rcParams.copy()
+    numbers, page = written(evidence, tmp_path / "new")
+    assert dict.items(matplotlib.rcParams) == dict.items(settings)
+    assert f"{np.mean(evidence.probabilities.argmax(axis=1) == evidence.labels):.1%}" in page.texts
+    assert page.says("1,200 pairs from pairs.jsonl (7 rows skipped)")
+    assert page.says("sample of 30 of the 1,200 pairs")
+    assert all(error["hypothesis"] in page.texts for error in numbers["errors"])
+    assert len(page.all("img")) == 6 and len(page.all("article")) == 4
+    assert all(image["src"].startswith("data:image/png;base64,iVBOR") for image in page.all("img"))
+    assert [link["href"] for link in page.all("a")] == [f"#{s['id']}" for s in page.all("section")]
+    assert not page.all("script") and not page.all("link")
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("labels", [[0], [0, 1, 2], [1] * 12])
+def test_tiny_and_one_sided_files(tmp_path, labels):
+    n = len(labels)
+    evidence = evidence_of(["otters"] * n, ["swim"] * n, labels, [SURE] * n)
+    numbers, page = written(with_attention(evidence), tmp_path)
+    assert numbers["accuracy"] == labels.count(0) / n
+    assert page.says("made no errors") == (labels == [0])
+    assert page.says("t-SNE needs") and page.says("no training history")
+
+
+@pytest.mark.parametrize("trees", [True, False])
+def test_text_stays_text(tmp_path, no_charts, trees):
+    text = "<script>x</script> \"'><u> &amp; $\\frac{$ {0} 猫 🦦"
+    evidence = evidence_of([text], [text + " \ud800"], [1], [SURE], title=text, source=text)
+    numbers, page = written(with_attention(evidence, trees), tmp_path)
+    assert not page.all("script") and not page.all("u")
+    assert page.texts.count(text) == 3  # The heading, the error and the attention example.
+    assert "\"'><u>" in [phrase["title"] for phrase in page.all("bdi")]
+    assert numbers["errors"][0]["hypothesis"] == text + " \ud800"
+
+
+def test_a_report_replaces_its_own_files(tmp_path, no_charts):
+    written(random_evidence(2), tmp_path)
+    numbers, page = written(random_evidence(3), tmp_path)
+    assert numbers["n"] == 3 and numbers["attention"] is None and not page.says("Attention")
+
+
+def test_a_failed_write_keeps_the_old_page(tmp_path, no_charts, monkeypatch):
+    def full_disk(path, value):
+        raise OSError(28, "No space left on device")
+
+    (tmp_path / "report.html").write_text("old")
+    monkeypatch.setattr(report, "write_json", full_disk)
+    with pytest.raises(InputError, match="No space left"):
+        write_report(random_evidence(2), tmp_path / "report.html")
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]
+
+
+@pytest.mark.parametrize(
+    ("name", "message"), [("pairs.html", "not a report"), ("pairs.json", ".html"), ("", ".html")]
+)
+def test_other_files_are_not_replaced(tmp_path, name, message):
+    (tmp_path / "pairs.json").write_text("[]")
+    with pytest.raises(InputError, match=message):
+        write_report(random_evidence(2), tmp_path / name)
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["[]"]
+
+
+def test_examples_are_short_and_cover_each_label_and_an_error():
+    examples = attention_examples(with_attention(random_evidence(300)))
+    assert [e["label"] for e in examples[:3]] == ["entailment", "neutral", "contradiction"]
+    assert [e["label"] == e["predicted"] for e in examples] == [True, True, True, False]
+    assert all(len(e["premise"].split()) <= 12 for e in examples)
+    too_long = evidence_of(["a " * 40 + "b"], ["c"], [0], [SURE])
+    assert attention_examples(with_attention(too_long)) == []
+
+
+@pytest.mark.parametrize(("trees", "phrases", "cells"), [(True, 2 + 1, 5 * 3), (False, 0, 3)])
+def test_attention_view_has_each_phrase_and_weight(trees, phrases, cells):
+    evidence = with_attention(evidence_of(["a b c"], ["d e"], [0], [SURE]), trees)
+    (example,) = attention_examples(evidence)
+    page = Page(attention_view(example))
+    shown = [cell["title"] for cell in page.all("td") if cell.get("class") == "weight"]
+    assert shown == [f"{weight:.1%}" for row in example["weights"] for weight in row]
+    assert (len(page.all("circle")), len(shown)) == (phrases, cells)
+
+
+def test_the_analysis_imports_neither_tensorflow_nor_pyplot():
+    code = (
+        "import sys, kerasnli.analysis.metrics; assert 'scipy' not in sys.modules;"
+        "import kerasnli.analysis.report, kerasnli.analysis.comparison;"
+        "assert not {'tensorflow', 'matplotlib.pyplot'} & set(sys.modules)"
+    )
+    subprocess.run([sys.executable, "-c", code], check=True)
