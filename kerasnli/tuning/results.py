@@ -1,0 +1,89 @@
+"""A search's trials as a table, a CSV file and a plot."""
+
+import csv
+import math
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from kerasnli.files import atomic_path
+from kerasnli.tuning.folder import TrialRecord
+from kerasnli.tuning.space import Space
+
+_PANELS_IN_A_ROW = 3
+
+
+def format_value(value: Any) -> str:
+    """A hyperparameter's value, short enough for a table."""
+    return "-" if value is None else f"{value:.4g}" if isinstance(value, float) else str(value)
+
+
+def format_table(space: Space, records: Sequence[TrialRecord]) -> str:
+    """One aligned line for each trial, under a header."""
+    rows = [_row(space, record) for record in records]
+    lines = [list(rows[0])]
+    for row, record in zip(rows, records, strict=True):
+        if not record.failure:
+            row["dev_accuracy"] = f"{record.dev_accuracy:.4f}"
+            row["training_seconds"] = f"{record.training_seconds:.1f}"
+        lines.append([format_value(value) for value in row.values()])
+    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+    return "\n".join("  ".join(map(str.ljust, line, widths)).rstrip() for line in lines)
+
+
+def write_table(path: Path, space: Space, records: Sequence[TrialRecord]) -> None:
+    """Writes the table as CSV, in full precision."""
+    rows = [_row(space, record) for record in records]
+    with atomic_path(path) as partial, partial.open("w", encoding="utf-8", newline="") as stream:
+        writer = csv.DictWriter(stream, list(rows[0]))
+        writer.writeheader()
+        writer.writerows(rows)
+
+
+def write_plot(path: Path, space: Space, records: Sequence[TrialRecord]) -> None:
+    """Plots dev accuracy against each hyperparameter. `records` has the best first."""
+    from matplotlib.figure import Figure
+    from matplotlib.ticker import NullFormatter
+
+    done = [record for record in records if not record.failure]
+    failed = [record for record in records if record.failure]
+    columns = min(len(space.tables), _PANELS_IN_A_ROW)
+    rows = math.ceil(len(space.tables) / columns)
+    figure = Figure(figsize=(0.6 + 3.2 * columns, 0.4 + 2.6 * rows), layout="constrained")
+    for panel, (name, table) in enumerate(space.tables.items()):
+        axes = figure.add_subplot(rows, columns, panel + 1, xlabel=name)
+        if panel % columns == 0:
+            axes.set_ylabel("dev accuracy")
+        place = {record.number: record.values[name] for record in records}
+        if "values" in table:
+            place = {number: table["values"].index(value) for number, value in place.items()}
+            axes.set_xticks(range(len(table["values"])), map(format_value, table["values"]))
+            axes.set_xlim(-0.5, len(table["values"]) - 0.5)
+        else:
+            axes.set_xscale(table["sampling"])
+            axes.xaxis.set_minor_formatter(NullFormatter())
+        for group, style in (
+            (done[1:], {"fmt": "o", "label": "done"}),
+            (done[:1], {"fmt": "*", "label": "best", "markersize": 13, "color": "tab:orange"}),
+        ):
+            if group:
+                accuracies = [record.dev_accuracy or 0.0 for record in group]
+                axes.errorbar([place[record.number] for record in group], accuracies, **style)
+        if failed:  # They have no accuracy, so they sit on the lower edge.
+            edge = {"transform": axes.get_xaxis_transform(), "clip_on": False, "label": "failed"}
+            axes.plot([place[record.number] for record in failed], [0] * len(failed), "rx", **edge)
+        axes.grid(alpha=0.3)
+    figure.legend(*axes.get_legend_handles_labels(), loc="outside upper center", ncols=3)
+    with atomic_path(path) as partial:
+        figure.savefig(partial, dpi=110)
+
+
+def _row(space: Space, record: TrialRecord) -> dict[str, Any]:
+    return {
+        "trial": record.number,
+        "dev_accuracy": record.dev_accuracy,
+        **{name: record.values[name] for name in space.tables},
+        "steps_run": record.steps,
+        "training_seconds": record.training_seconds,
+        "status": f"failed: {record.failure}" if record.failure else "done",
+    }

@@ -1,0 +1,132 @@
+"""The settings that a search varies. This module does not import TensorFlow."""
+
+import dataclasses
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from kerasnli.config import RunConfig, setting_fields, setting_type
+from kerasnli.data.reader import ReadOptions
+from kerasnli.errors import InputError
+
+# Gupta and Desai, section 5.
+PAPER_SPACE: dict[str, dict[str, Any]] = {
+    "learning_rate": {"min": 2e-4, "max": 1e-2, "sampling": "log"},
+    "l2": {"min": 1e-6, "max": 1e-4, "sampling": "log"},
+    "embedding_keep": {"min": 0.8, "max": 0.95, "sampling": "linear"},
+    "mlp_keep": {"min": 0.8, "max": 0.95, "sampling": "linear"},
+    "mlp_layers": {"values": [2, 3]},
+}
+
+_KEEP_RATES = {"embedding_keep": "embedding_dropout", "mlp_keep": "mlp_dropout"}
+_DECIDE_THE_DATA = {
+    *("model", "recipe", "train", "dev", "snli", "trees", "parser", "init_from"),
+    *("vectors", "vector_width", "frequent_words", "train_vectors", "seed"),
+    *(field.name for field in dataclasses.fields(ReadOptions)),
+}
+_SIZES = {"units", "tracker_units", "num_layers", "track_all_layers", "mlp_units", "mlp_layers"}
+_TYPES = {field.name: setting_type(field) for field in setting_fields()}
+
+
+def setting_of(name: str) -> str:
+    """The setting of `RunConfig` that a hyperparameter decides."""
+    return _KEEP_RATES.get(name, name)
+
+
+@dataclass(frozen=True)
+class Space:
+    """A config, and the hyperparameters that vary around it. Make one with `Space.checked`.
+
+    Attributes:
+        tables: For each hyperparameter, `values`, or else `min`, `max` and `sampling`.
+    """
+
+    config: RunConfig
+    tables: dict[str, dict[str, Any]]
+
+    @classmethod
+    def checked(cls, config: RunConfig, tables: Any = None, fixed: Collection[str] = ()) -> "Space":
+        """Checks a user's tables, or takes the paper's.
+
+        Args:
+            fixed: Settings to leave out of the space.
+        """
+        if tables is None:
+            tables, fixed = PAPER_SPACE, {*fixed, *(_SIZES if config.init_from else ())}
+        if not isinstance(tables, Mapping):
+            raise InputError(f"the space must be tables like [space.l2], not {tables!r}.")
+        checked = {}
+        for name, table in tables.items():
+            if setting_of(name) != name and setting_of(name) in tables:
+                raise InputError(f"the space has both {name} and {setting_of(name)}. Keep one.")
+            if setting_of(name) not in fixed:
+                try:
+                    checked[name] = _checked_table(config, name, table)
+                except InputError as error:
+                    raise InputError(f"[space.{name}]: {error}") from None
+        if not checked:
+            raise InputError("the space has nothing to vary. Add a table like [space.l2].")
+        # The order decides what a seed draws, so it must not depend on the file's.
+        order = [*PAPER_SPACE, *sorted(checked)]
+        return cls(config, {name: checked[name] for name in order if name in checked})
+
+    def sample(self, hp: Any) -> dict[str, Any]:
+        """Declares the space in a `keras_tuner.HyperParameters`, and returns its values."""
+        values = {}
+        for name, table in self.tables.items():
+            kind = _TYPES[setting_of(name)]
+            if "values" in table:
+                values[name] = kind(hp.Choice(name, table["values"]))  # It makes bools ints.
+            else:
+                declare = hp.Int if kind is int else hp.Float
+                values[name] = kind(
+                    declare(name, table["min"], table["max"], sampling=table["sampling"])
+                )
+        return values
+
+    def config_at(self, values: Mapping[str, Any]) -> RunConfig:
+        """The config of the trial with these values."""
+        return _apply(self.config, values)
+
+
+def _apply(config: RunConfig, values: Mapping[str, Any]) -> RunConfig:
+    return config.replace(
+        **{setting_of(n): round(1 - v, 12) if n in _KEEP_RATES else v for n, v in values.items()}
+    )
+
+
+def _checked_table(config: RunConfig, name: str, table: Any) -> dict[str, Any]:
+    if name in _DECIDE_THE_DATA:
+        raise InputError(
+            f"{name} cannot vary, since all trials share one prepared data set and vocabulary. "
+            "Run one search for each value."
+        )
+    if name in _SIZES and config.init_from:
+        raise InputError(f"{name} cannot vary, since the run to fine-tune fixes it.")
+
+    def checked(value: Any) -> Any:
+        if name in _KEEP_RATES and not (isinstance(value, int | float) and 0 < value <= 1):
+            raise InputError(f"a keep rate must be above 0 and at most 1, not {value!r}.")
+        if value is None:
+            raise InputError("a value is missing.")
+        _apply(config, {name: value})
+        return _TYPES[setting_of(name)](value)
+
+    keys = set(table) if isinstance(table, Mapping) else set()
+    if keys == {"values"} and isinstance(table["values"], list | tuple) and table["values"]:
+        return {"values": list(dict.fromkeys(map(checked, table["values"])))}
+    if keys - {"sampling"} != {"min", "max"}:
+        raise InputError(
+            f"give a list of values, or else min, max and perhaps sampling, not {table!r}."
+        )
+    low, high = checked(table["min"]), checked(table["max"])
+    sampling = table.get("sampling", "linear")
+    if type(low) not in (int, float):
+        raise InputError(f"{name} is not a number, so give a list of values.")
+    if low >= high:
+        raise InputError(f"min must be below max, but they are {low} and {high}.")
+    if sampling not in ("linear", "log"):
+        raise InputError(f'sampling must be "linear" or "log", not {sampling!r}.')
+    if sampling == "log" and low <= 0:
+        raise InputError(f"log sampling needs a min above 0, not {low}.")
+    return {"min": low, "max": high, "sampling": sampling}
