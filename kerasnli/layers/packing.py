@@ -17,7 +17,7 @@ from typing import NamedTuple
 
 import tensorflow as tf
 
-from kerasnli.constants import PAD, REDUCE, SHIFT
+from kerasnli.constants import PAD, PAD_ID, REDUCE, SHIFT
 
 HOST = "/device:CPU:0"
 
@@ -96,6 +96,30 @@ def build_chain(mask: tf.Tensor, reverse: bool = False) -> Chain:
         previous = tf.where(position > 0, row + (1 if reverse else -1), 0)
         grid = tf.scatter_nd(places, row, tf.shape(mask))
         return Chain(sentence, position, row, previous, grid, tf.where(lengths > 0, last, 0))
+
+
+def checked_trees(ids: tf.Tensor, transitions: tf.Tensor) -> tf.Tensor:
+    """Returns the transitions, once it is sure that each row makes one tree of its row's words.
+
+    The loops write rows in place, so a wrong pointer would give a wrong result without an error.
+    """
+    with tf.device(HOST):
+
+        def count(flags: tf.Tensor) -> tf.Tensor:
+            return tf.reduce_sum(tf.cast(flags, tf.int32), axis=1)
+
+        shifts, reduces = tf.equal(transitions, SHIFT), tf.equal(transitions, REDUCE)
+        words = count(tf.not_equal(ids, PAD_ID))
+        live = tf.sequence_mask(2 * words - 1, tf.shape(transitions)[1])
+        depth = tf.cumsum(tf.cast(shifts, tf.int32) - tf.cast(reduces, tf.int32), axis=1)
+        in_place = tf.where(live, (shifts | reduces) & (depth > 0), tf.equal(transitions, PAD))
+        counted = tf.equal(count(shifts), words) & tf.equal(count(reduces), words - 1)
+        check = tf.raw_ops.Assert(
+            condition=tf.reduce_all(in_place) & tf.reduce_all(counted),
+            data=["each row of `transitions` must make one binary tree of that row's `ids`"],
+        )
+        with tf.control_dependencies([] if check is None else [check]):
+            return tf.identity(transitions)
 
 
 def build_forest(transitions: tf.Tensor) -> Forest:

@@ -5,13 +5,20 @@ from typing import Any
 import keras
 import tensorflow as tf
 
-from kerasnli.constants import SHIFT
+from kerasnli.constants import PAD_ID
 from kerasnli.layers import loops
 from kerasnli.layers.arguments import check_count, narrow_uniform
 from kerasnli.layers.batch_norm import BatchNorm
 from kerasnli.layers.encoder import Constituents, Encoder, unpack
 from kerasnli.layers.lstm_cell import LSTMCell
-from kerasnli.layers.packing import HOST, build_chain, build_forest, find_distinct, pack
+from kerasnli.layers.packing import (
+    HOST,
+    build_chain,
+    build_forest,
+    checked_trees,
+    find_distinct,
+    pack,
+)
 from kerasnli.layers.schedule import plan_by_height
 from kerasnli.layers.tree_lstm_cell import TreeLSTMCell
 
@@ -81,10 +88,11 @@ class TreeEncoder(Encoder):
     def call(self, ids: tf.Tensor, transitions: tf.Tensor, training: bool = False) -> Constituents:
         with tf.device(HOST):
             ids, transitions = tf.cast(ids, tf.int32), tf.cast(transitions, tf.int32)
+            transitions = checked_trees(ids, transitions)
             distinct = find_distinct(tf.concat([ids, transitions], axis=1), self.share_repeats)
             ids, transitions = (tf.gather(part, distinct.first) for part in (ids, transitions))
         forest = build_forest(transitions)
-        words = self._encode_words(ids, transitions, distinct.copies, training)
+        words = self._encode_words(ids, distinct.copies, training)
 
         by_height = plan_by_height(forest)
         if self.tracker_units:
@@ -96,13 +104,10 @@ class TreeEncoder(Encoder):
             nodes = loops.run_tree(cell, forest, by_height, words, below)
         return unpack(nodes.h, forest.grid, forest.spans, forest.root, distinct.copy_of)
 
-    def _encode_words(
-        self, ids: tf.Tensor, transitions: tf.Tensor, copies: tf.Tensor, training: bool
-    ) -> loops.State:
+    def _encode_words(self, ids: tf.Tensor, copies: tf.Tensor, training: bool) -> loops.State:
         """Projects and normalises each distinct word once, weighted by how often it occurs."""
         with tf.device(HOST):
-            lengths = tf.reduce_sum(tf.cast(tf.equal(transitions, SHIFT), tf.int32), axis=1)
-            chain = build_chain(tf.sequence_mask(lengths, tf.shape(ids)[1]))
+            chain = build_chain(tf.not_equal(ids, PAD_ID))
             vocabulary, index = tf.unique(pack(ids, chain.sentence, chain.position))
             counts = tf.math.unsorted_segment_sum(
                 tf.gather(copies, chain.sentence), index, tf.size(vocabulary)

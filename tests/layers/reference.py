@@ -1,0 +1,163 @@
+"""The papers' equations, one sentence and one node at a time, with no code from the library.
+
+Weights are float64 tensors, so TensorFlow's autodiff gives the gradients to compare with.
+"""
+
+from typing import NamedTuple
+
+import tensorflow as tf
+
+
+class Node(NamedTuple):
+    h: tf.Tensor
+    c: tf.Tensor
+    tracked: tf.Tensor | None = None
+
+
+def join(*vectors):
+    return tf.concat([v for v in vectors if v is not None], axis=0)
+
+
+def times(vector, matrix):
+    return tf.linalg.matvec(matrix, vector, transpose_a=True)
+
+
+def zero(units):
+    return Node(tf.zeros(units, tf.float64), tf.zeros(units, tf.float64))
+
+
+def lstm(cell, inputs, state):
+    i, f, o, g = tf.split(times(join(inputs, state.h), cell.kernel) + cell.bias, 4)
+    c = tf.sigmoid(f) * state.c + tf.sigmoid(i) * tf.tanh(g)
+    return Node(tf.sigmoid(o) * tf.tanh(c), c)
+
+
+def compose(cell, left, right, inputs):
+    """Equations 1 to 3."""
+    gates = times(join(left.h, right.h, inputs), cell.kernel) + cell.bias
+    i, f_left, f_right, o, g = tf.split(gates, 5)
+    c = tf.sigmoid(f_left) * left.c + tf.sigmoid(f_right) * right.c + tf.sigmoid(i) * tf.tanh(g)
+    return Node(tf.sigmoid(o) * tf.tanh(c), c)
+
+
+def words_of(tree):
+    return [tree] if isinstance(tree, int) else words_of(tree[0]) + words_of(tree[1])
+
+
+def leaves(encoder, trees, training):
+    """Projection and batch norm, for the words of each tree."""
+    dense, norm = encoder.projection, encoder.norm
+    vectors = [tf.gather(encoder.embedding.embeddings.value, words_of(tree)) for tree in trees]
+    projected = [v @ dense.kernel + dense.bias for v in vectors]
+    mean, variance = norm.moving_mean, norm.moving_variance
+    if training:
+        mean, variance = tf.nn.moments(tf.concat(projected, axis=0), axes=[0])
+    normal = [(p - mean) / tf.sqrt(variance + norm.epsilon) for p in projected]
+    return [[Node(*tf.split(row * norm.gamma + norm.beta, 2)) for row in n] for n in normal]
+
+
+def lowest_layer(encoder, tree, words):
+    """Recursion over the tree, with the stack and buffer kept only for the tracker to read."""
+    buffer, stack, made = list(words), [], []
+    tracker = zero(encoder.tracker_units)
+
+    def track():
+        nonlocal tracker
+        if not encoder.tracker_units:
+            return None
+        nothing = zero(encoder.units)
+        second, top = ([nothing, nothing] + stack)[-2:]
+        seen = join((buffer + [nothing])[0].h, second.h, top.h)
+        tracker = lstm(encoder.tracker, seen, tracker)
+        return tracker.h
+
+    def visit(node):
+        if isinstance(node, int):
+            tracked = track()
+            stack.append(buffer.pop(0))
+        else:
+            visit(node[0]), visit(node[1])
+            tracked = track()
+            stack[-2:] = [compose(encoder.cells[0], stack[-2], stack[-1], tracked)]
+        made.append(stack[-1]._replace(tracked=tracked))
+
+    visit(tree)
+    return made
+
+
+def upper_layer(encoder, cell, tree, words, below):
+    """Equations 4 to 6."""
+    buffer, made = list(words), []
+
+    def visit(node):
+        if isinstance(node, int):
+            state = buffer.pop(0)
+        else:
+            left, right = visit(node[0]), visit(node[1])
+            under = below[len(made)]
+            tracked = under.tracked if encoder.track_all_layers else None
+            state = compose(cell, left, right, join(under.h, tracked))
+        made.append(state._replace(tracked=below[len(made)].tracked))
+        return state
+
+    visit(tree)
+    return made
+
+
+def tree_encoder(encoder, trees, training):
+    """For each tree, the top layer's h of its nodes in post-order."""
+    results = []
+    for tree, words in zip(trees, leaves(encoder, trees, training), strict=True):
+        nodes = lowest_layer(encoder, tree, words)
+        for cell in encoder.cells[1:]:
+            nodes = upper_layer(encoder, cell, tree, words, nodes)
+        results.append(tf.stack([node.h for node in nodes]))
+    return results
+
+
+def sequence_encoder(encoder, words, initial):
+    """The top layer's h at each word, from one initial state for each layer."""
+    inputs = list(tf.gather(encoder.embedding.embeddings.value, words))
+    for cell, state in zip(encoder.cells, initial, strict=True):
+        inputs = [(state := lstm(cell, vector, state)).h for vector in inputs]
+    return tf.stack(inputs)
+
+
+def look(layer, premise, query):
+    """Equations 7 and 8, or 10 and 11, given the bracket that is added to each column."""
+    match = tf.tanh(premise @ layer.key_kernel + query)
+    alpha = tf.nn.softmax(tf.linalg.matvec(match, layer.scorer[0]))
+    return times(alpha, premise), alpha
+
+
+def linear_attention(layer, premise, hypothesis, tree):
+    state, alphas = zero(layer.units), []
+    for h in hypothesis:
+        query = times(h, layer.query_kernel) + times(state.h, layer.state_kernel)
+        attended, alpha = look(layer, premise, query)
+        state = lstm(layer.cell, join(h, attended), state)
+        alphas.append(alpha)
+    return state.h, tf.stack(alphas)
+
+
+def tree_attention(layer, premise, hypothesis, tree):
+    alphas = []
+    w_left, w_right = tf.split(layer.state_kernel, 2)
+
+    def visit(node):
+        is_word = isinstance(node, int)
+        left, right = [zero(layer.units)] * 2 if is_word else (visit(node[0]), visit(node[1]))
+        h = hypothesis[len(alphas)]
+        query = times(h, layer.query_kernel) + times(left.h, w_left) + times(right.h, w_right)
+        attended, alpha = look(layer, premise, query)
+        alphas.append(alpha)
+        return compose(layer.cell, left, right, join(attended, h))
+
+    return visit(tree).h, tf.stack(alphas)
+
+
+def final_attention(layer, premise, hypothesis, tree):
+    """de Lichy, section 2.2."""
+    attended, alpha = look(layer, premise, times(hypothesis[-1], layer.query_kernel))
+    w_r, w_x = tf.split(layer.output_kernel, [premise.shape[1], -1])
+    return tf.tanh(times(attended, w_r) + times(hypothesis[-1], w_x)), alpha[None]

@@ -1,0 +1,79 @@
+import functools
+
+import numpy as np
+import pytest
+import tensorflow as tf
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from kerasnli.layers import Constituents, FinalAttention, LinearAttention, TreeAttention
+from tests.layers import reference, support
+from tests.layers.support import LEFT, RIGHT, assert_same, padded, with_gradients
+
+REFERENCES = {
+    LinearAttention: reference.linear_attention,
+    TreeAttention: reference.tree_attention,
+    FinalAttention: reference.final_attention,
+}
+WIDTHS = (4, 5)  # Unlike each other and the units, so that no kernel fits in a wrong place.
+
+
+def constituents(states, spans):
+    mask = spans[..., 1] > 0
+    last = tf.reduce_sum(tf.cast(mask, tf.int32), axis=1) - 1
+    return Constituents(states, mask, spans, tf.gather(states, last, batch_dims=1))
+
+
+@functools.cache
+def traced(kind):
+    layer = kind(3, dtype="float64")
+    layer.build(*[[(None, None, width)] for width in WIDTHS])
+    support.randomise(layer)
+    weights = [weight.value for weight in layer.trainable_weights]
+
+    def run(states, spans):
+        return with_gradients(lambda: layer(*map(constituents, states, spans)), weights + states)
+
+    signature = [
+        [tf.TensorSpec([None, None, width], tf.float64) for width in WIDTHS],
+        [tf.TensorSpec([None, None, 2], tf.int32)] * 2,
+    ]
+    return layer, weights, tf.function(run, input_signature=signature, autograph=False)
+
+
+def check_against_reference(kind, pairs):
+    layer, weights, run = traced(kind)
+    spans = [padded([*map(support.spans_of, side)]) for side in zip(*pairs, strict=True)]
+    # Padding holds noise too: it must get no weight and no gradient.
+    rng = np.random.default_rng(2)
+    states = [
+        tf.constant(rng.normal(size=(*s.shape[:2], w))) for s, w in zip(spans, WIDTHS, strict=True)
+    ]
+
+    def compute():
+        finals, alphas = [], []
+        for row, pair in enumerate(pairs):
+            real = [s[row, : len(support.spans_of(t))] for s, t in zip(states, pair, strict=True)]
+            final, alpha = REFERENCES[kind](layer, *real, pair[1])
+            finals.append(final)
+            alphas.append(tf.pad(alpha, [[0, 0], [0, states[0].shape[1] - alpha.shape[1]]]))
+        return tf.stack(finals), padded(alphas)
+
+    assert_same(run(states, spans), with_gradients(compute, weights + states))
+
+
+@pytest.mark.parametrize("kind", REFERENCES)
+@settings(max_examples=15)
+@given(pairs=st.lists(st.tuples(support.trees, support.trees), min_size=1, max_size=3))
+def test_random_pairs_match_the_equations_in_values_and_gradients(kind, pairs):
+    check_against_reference(kind, pairs)
+
+
+@pytest.mark.parametrize("kind", REFERENCES)
+@pytest.mark.parametrize(
+    "pairs",
+    [[(1, 1)], [(LEFT, RIGHT)], [(1, LEFT), (RIGHT, 1), (LEFT, ((1, 2), (3, 4)))]],
+    ids=["one word", "one row", "mixed"],
+)
+def test_edge_cases_match_the_equations(kind, pairs):
+    check_against_reference(kind, pairs)
