@@ -62,6 +62,7 @@ def write_plot(path: Path, space: Space, records: Sequence[TrialRecord]) -> None
         else:
             axes.set_xscale(table["sampling"])
             axes.xaxis.set_minor_formatter(NullFormatter())
+            axes.update_datalim([(table["min"], 1), (table["max"], 1)], updatey=False)
         for group, style in (
             (done[1:], {"fmt": "o", "label": "done"}),
             (done[:1], {"fmt": "*", "label": "best", "markersize": 13, "color": "tab:orange"}),
@@ -70,8 +71,10 @@ def write_plot(path: Path, space: Space, records: Sequence[TrialRecord]) -> None
                 accuracies = [record.dev_accuracy or 0.0 for record in group]
                 axes.errorbar([place[record.number] for record in group], accuracies, **style)
         if failed:  # They have no accuracy, so they sit on the lower edge.
-            edge = {"transform": axes.get_xaxis_transform(), "clip_on": False, "label": "failed"}
-            axes.plot([place[record.number] for record in failed], [0] * len(failed), "rx", **edge)
+            places, edge = [place[record.number] for record in failed], axes.get_xaxis_transform()
+            axes.plot(
+                places, [0] * len(places), "rx", transform=edge, clip_on=False, label="failed"
+            )
         axes.grid(alpha=0.3)
     figure.legend(*axes.get_legend_handles_labels(), loc="outside upper center", ncols=3)
     with atomic_path(path) as partial:

@@ -1,7 +1,6 @@
 """KerasTuner's random search, with each trial a resumable run."""
 
 import logging
-import random
 import time
 from collections.abc import Callable
 from pathlib import Path
@@ -52,7 +51,7 @@ class ResumableSearch(keras_tuner.RandomSearch):
             objective=keras_tuner.Objective("val_accuracy", "max"),
             max_trials=trials,
             # KerasTuner takes 0 for no seed, and draws overlapping values from nearby seeds.
-            seed=1 + int(random.Random(space.config.seed).random() * 2**31),
+            seed=1 + (space.config.seed << 32),
             hyperparameters=hyperparameters,
             max_consecutive_failed_trials=trials + 1,
             directory=str(scratch),

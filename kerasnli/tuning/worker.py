@@ -65,7 +65,7 @@ def _work(job: dict[str, Any]) -> None:
     os.environ["KERASTUNER_ORACLE_IP"] = chief.host
     os.environ["KERASTUNER_ORACLE_PORT"] = str(chief.port)
     os.environ["KERASTUNER_TUNER_ID"] = job["id"]
-    os.environ["no_grpc_proxy"] = chief.host.strip("[]")
+    os.environ.update(no_grpc_proxy=chief.host.strip("[]"))
     tune_process()
     import_tensorflow_quietly()
     from kerasnli.training.preparation import prepare

@@ -1,0 +1,31 @@
+import json
+
+import pytest
+
+from kerasnli import make_config, prepare
+from kerasnli.data.demo_corpus import make_corpus
+
+
+@pytest.fixture(scope="session")
+def settings(tmp_path_factory):
+    """A `bow` that trains in about a second."""
+    folder, files = tmp_path_factory.mktemp("pairs"), {}
+    for name, pairs in zip(("train", "dev"), make_corpus(160, 60), strict=True):
+        rows = [
+            {"premise": p.premise, "hypothesis": p.hypothesis, "label": p.label}
+            for p in pairs.pairs
+        ]
+        files[name] = str(folder / f"{name}.jsonl")
+        (folder / f"{name}.jsonl").write_text("".join(json.dumps(row) + "\n" for row in rows))
+    sizes = {"vector_width": 8, "mlp_units": 8, "batch_size": 16, "max_steps": 10, "patience": 0}
+    return {"model": "bow", "vectors": "none", **files, **sizes}
+
+
+@pytest.fixture(scope="session")
+def config(settings):
+    return make_config(**settings)
+
+
+@pytest.fixture(scope="session")
+def data(config):
+    return prepare(config)
