@@ -22,6 +22,7 @@ COMMANDS = (
     "evaluate",
     "predict",
     "parse",
+    "tune",
     "export",
     "report",
     "compare",
