@@ -122,6 +122,20 @@ PRESETS = {
     "tree-att": Preset(
         "constituent_attention.TreeAtt", "constituent attention, TreeLSTM", "Gupta and Desai 4.3.2"
     ),
+    "tree-align": Preset(
+        "tree_align.TreeAlign",
+        "BiLSTM, TreeLSTM, alignment",
+        "ours, after Chen et al. 2017",
+        {
+            "units": 128,
+            "mlp_units": 256,
+            "mlp_layers": 1,
+            "mlp_dropout": 0.2,
+            "learning_rate": 2e-3,
+            "balance_classes": True,
+        },
+        paper=None,
+    ),
 }
 
 

@@ -5,7 +5,9 @@ from typing import Any, NamedTuple
 import keras
 import tensorflow as tf
 
+from kerasnli.constants import PAD, REDUCE, SHIFT
 from kerasnli.layers.arguments import check_count, check_rate
+from kerasnli.layers.packing import HOST, Distinct, checked_trees, find_distinct
 
 
 class Constituents(NamedTuple):
@@ -19,6 +21,12 @@ class Constituents(NamedTuple):
     spans: tf.Tensor  # [batch, constituents, 2]: the first word, and the last plus one.
     root: tf.Tensor  # [batch, units]: the state that stands for the whole sentence.
 
+    def transitions(self) -> tf.Tensor:
+        """Reads the trees back from the spans."""
+        with tf.device(HOST):
+            is_word = tf.equal(self.spans[..., 1] - self.spans[..., 0], 1)
+            return tf.where(self.mask, tf.where(is_word, SHIFT, REDUCE), PAD)
+
 
 class Encoder(keras.layers.Layer):
     """The arguments that the encoders have in common. Each documents them."""
@@ -27,7 +35,6 @@ class Encoder(keras.layers.Layer):
         self,
         embedding: keras.layers.Layer,
         units: int,
-        num_layers: int,
         dropout: float,
         share_repeats: bool,
         **kwargs: Any,
@@ -35,7 +42,6 @@ class Encoder(keras.layers.Layer):
         super().__init__(**kwargs)
         self.embedding = embedding
         self.units = check_count("units", units)
-        self.num_layers = check_count("num_layers", num_layers)
         self.dropout = check_rate("dropout", dropout)
         self.share_repeats = share_repeats
 
@@ -50,7 +56,6 @@ class Encoder(keras.layers.Layer):
             **super().get_config(),
             "embedding": keras.saving.serialize_keras_object(self.embedding),
             "units": self.units,
-            "num_layers": self.num_layers,
             "dropout": self.dropout,
             "share_repeats": self.share_repeats,
         }
@@ -59,6 +64,17 @@ class Encoder(keras.layers.Layer):
     def from_config(cls, config: dict[str, Any]) -> "Encoder":
         embedding = keras.saving.deserialize_keras_object(config["embedding"])
         return cls(**{**config, "embedding": embedding})
+
+
+def distinct_trees(
+    ids: tf.Tensor, transitions: tf.Tensor, share_repeats: bool
+) -> tuple[tf.Tensor, tf.Tensor, Distinct]:
+    """Checks a batch of trees, and returns the ids and transitions of those to be encoded."""
+    with tf.device(HOST):
+        ids = tf.cast(ids, tf.int32)
+        transitions = checked_trees(ids, tf.cast(transitions, tf.int32))
+        distinct = find_distinct(tf.concat([ids, transitions], axis=1), share_repeats)
+        return tf.gather(ids, distinct.first), tf.gather(transitions, distinct.first), distinct
 
 
 def unpack(

@@ -20,12 +20,25 @@ class State(NamedTuple):
 
 
 def run_lstm(
-    cell: LSTMCell, chain: Chain, inputs: tf.Tensor, initial: State | None = None
+    cell: LSTMCell,
+    chain: Chain,
+    inputs: tf.Tensor,
+    initial: State | None = None,
+    index: tf.Tensor | None = None,
 ) -> State:
-    """Runs an LSTM over packed [items, features] inputs, from zeros or [batch, units] states."""
+    """Runs an LSTM along a chain.
+
+    Args:
+        inputs: [items, features], or any number of rows if `index` names each item's row.
+        initial: [batch, units] states to start from, in place of zeros.
+    """
     schedule = plan_by_transition(chain)
     input_kernel, kernel = tf.split(cell.kernel, [inputs.shape[-1], cell.units])
-    offset = tf.nn.bias_add(tf.gather(inputs, schedule.items) @ input_kernel, cell.bias)
+    if index is None:
+        offset = tf.nn.bias_add(tf.gather(inputs, schedule.items) @ input_kernel, cell.bias)
+    else:
+        gates = tf.nn.bias_add(inputs @ input_kernel, cell.bias)
+        offset = tf.gather(gates, tf.gather(index, schedule.items))
     previous = chain.previous
     h = c = empty_table(chain, cell.units, inputs.dtype)
     if initial is not None:  # The initial states go after the table's own rows.

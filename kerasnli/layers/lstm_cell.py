@@ -49,7 +49,7 @@ class LSTMCell(keras.layers.Layer):
     def call(self, inputs: tf.Tensor, state: tuple) -> tuple[tf.Tensor, tf.Tensor]:
         h, c = state
         gates = tf.concat([inputs, h], axis=1) @ self.kernel + self.bias
-        return self.activate(*tf.split(gates, self.GATES, axis=1), c=c)
+        return self.activate(*[*tf.split(gates, self.GATES, axis=1), c])
 
     def get_config(self) -> dict[str, Any]:
         initializer = keras.initializers.serialize(self.kernel_initializer)

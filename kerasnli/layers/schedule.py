@@ -13,6 +13,12 @@ class Schedule(NamedTuple):
     items: tf.Tensor  # [scheduled]: indices into the fields of a Chain or Forest.
     splits: tf.Tensor  # [steps + 1]
 
+    def at_most(self, rows: tf.Tensor) -> "Schedule":
+        """Cuts the steps further, so that none has more than `rows` items."""
+        with tf.device(HOST):
+            cuts = tf.range(rows, tf.maximum(rows, tf.size(self.items)), rows)
+            return self._replace(splits=tf.sort(tf.concat([self.splits, cuts], axis=0)))
+
 
 def plan_by_transition(packed: Chain | Forest, items: tf.Tensor | None = None) -> Schedule:
     """Runs each item at the step of its position: all of them, or only `items`."""

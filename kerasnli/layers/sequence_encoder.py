@@ -7,6 +7,7 @@ import tensorflow as tf
 
 from kerasnli.constants import PAD_ID
 from kerasnli.layers import loops
+from kerasnli.layers.arguments import check_count
 from kerasnli.layers.encoder import Constituents, Encoder, unpack
 from kerasnli.layers.lstm_cell import LSTMCell
 from kerasnli.layers.packing import HOST, build_chain, find_distinct, pack
@@ -39,7 +40,8 @@ class SequenceEncoder(Encoder):
         return_state: bool = False,
         **kwargs: Any,
     ) -> None:
-        super().__init__(embedding, units, num_layers, dropout, share_repeats, **kwargs)
+        super().__init__(embedding, units, dropout, share_repeats, **kwargs)
+        self.num_layers = check_count("num_layers", num_layers)
         self.return_state = return_state
 
     def build(self, ids_shape: Any = None) -> None:
@@ -75,4 +77,8 @@ class SequenceEncoder(Encoder):
         return (words, final) if self.return_state else words
 
     def get_config(self) -> dict[str, Any]:
-        return {**super().get_config(), "return_state": self.return_state}
+        return {
+            **super().get_config(),
+            "num_layers": self.num_layers,
+            "return_state": self.return_state,
+        }

@@ -3,13 +3,15 @@
 import keras
 import tensorflow as tf
 
-from kerasnli.constants import PAD, REDUCE, SHIFT
 from kerasnli.layers import executor, loops
 from kerasnli.layers.attention import Attended, Attention
 from kerasnli.layers.encoder import Constituents
-from kerasnli.layers.packing import HOST, build_chain, build_forest, pack
-from kerasnli.layers.schedule import plan_by_height, plan_by_transition
+from kerasnli.layers.packing import HOST, build_forest, pack
+from kerasnli.layers.schedule import Schedule, plan_by_height
 from kerasnli.layers.tree_lstm_cell import TreeLSTMCell
+
+# Each attention score needs a few vectors of memory. A height with more is cut into several steps.
+MAX_SCORES = 2**14
 
 
 @keras.saving.register_keras_serializable("kerasnli")
@@ -36,11 +38,11 @@ class TreeAttention(Attention):
 
     def call(self, premise: Constituents, hypothesis: Constituents) -> Attended:
         premise, hypothesis = Constituents(*premise), Constituents(*hypothesis)
+        forest = build_forest(hypothesis.transitions())
         with tf.device(HOST):
-            is_word = tf.equal(hypothesis.spans[..., 1] - hypothesis.spans[..., 0], 1)
-            forest = build_forest(tf.where(hypothesis.mask, tf.where(is_word, SHIFT, REDUCE), PAD))
-            lengths = tf.reduce_sum(tf.cast(is_word, tf.int32), axis=1)
-            words = build_chain(tf.sequence_mask(lengths))
+            words = forest.words()
+            at_once = Schedule(words, tf.stack([0, tf.size(words)]))  # No word waits for another.
+            most = tf.maximum(1, MAX_SCORES // tf.maximum(1, tf.shape(premise.mask)[1]))
 
         def states_of(nodes: tf.Tensor) -> tf.Tensor:
             places = (tf.gather(part, nodes) for part in (forest.sentence, forest.position))
@@ -50,18 +52,16 @@ class TreeAttention(Attention):
         child_kernel, attended_kernel, own_kernel = tf.split(self.cell.kernel, widths)
         tables = self.loop_tables(premise.states, premise.mask, forest)
 
-        # No word waits for another. They still go one position at a time, so that memory holds
-        # one copy of the premises and not one for each word. A word's row is the same in both.
-        by_position = plan_by_transition(words)
-        own = states_of(forest.words())
-        look = self.attention_stage(words, by_position, tf.gather(own, by_position.items), [], None)
+        own = states_of(words)
+        look = self.attention_stage(forest, at_once.at_most(most), own, [], None)
         tables = executor.run(tables, [look])
-        gates = tf.gather(tables["attended"], words.row) @ attended_kernel + own @ own_kernel
+        attended = tables["attended"][1 : tf.size(words) + 1]
+        gates = attended @ attended_kernel + own @ own_kernel
         gates = tf.split(tf.nn.bias_add(gates, self.cell.bias), self.cell.GATES, axis=1)
         word_states = loops.State(*self.cell.activate(*gates))
         tables.update(loops.word_tables(forest, word_states))
 
-        by_height = plan_by_height(forest)
+        by_height = plan_by_height(forest).at_most(most)
         own = states_of(by_height.items)
         children = [forest.second, forest.top]
         look = self.attention_stage(forest, by_height, own, children, self.state_kernel)

@@ -9,14 +9,12 @@ from kerasnli.constants import PAD_ID
 from kerasnli.layers import loops
 from kerasnli.layers.arguments import check_count, narrow_uniform
 from kerasnli.layers.batch_norm import BatchNorm
-from kerasnli.layers.encoder import Constituents, Encoder, unpack
+from kerasnli.layers.encoder import Constituents, Encoder, distinct_trees, unpack
 from kerasnli.layers.lstm_cell import LSTMCell
 from kerasnli.layers.packing import (
     HOST,
     build_chain,
     build_forest,
-    checked_trees,
-    find_distinct,
     pack,
 )
 from kerasnli.layers.schedule import plan_by_height
@@ -62,7 +60,8 @@ class TreeEncoder(Encoder):
         share_repeats: bool = True,
         **kwargs: Any,
     ) -> None:
-        super().__init__(embedding, units, num_layers, dropout, share_repeats, **kwargs)
+        super().__init__(embedding, units, dropout, share_repeats, **kwargs)
+        self.num_layers = check_count("num_layers", num_layers)
         self.tracker_units = check_count("tracker_units", tracker_units, minimum=0)
         if track_all_layers and not tracker_units:
             raise ValueError("`track_all_layers` needs a tracker. Received: tracker_units=0")
@@ -86,11 +85,7 @@ class TreeEncoder(Encoder):
             self.cells[-1].build(inputs_shape=(None, width))
 
     def call(self, ids: tf.Tensor, transitions: tf.Tensor, training: bool = False) -> Constituents:
-        with tf.device(HOST):
-            ids, transitions = tf.cast(ids, tf.int32), tf.cast(transitions, tf.int32)
-            transitions = checked_trees(ids, transitions)
-            distinct = find_distinct(tf.concat([ids, transitions], axis=1), self.share_repeats)
-            ids, transitions = (tf.gather(part, distinct.first) for part in (ids, transitions))
+        ids, transitions, distinct = distinct_trees(ids, transitions, self.share_repeats)
         forest = build_forest(transitions)
         words = self._encode_words(ids, distinct.copies, training)
 
@@ -119,6 +114,7 @@ class TreeEncoder(Encoder):
     def get_config(self) -> dict[str, Any]:
         return {
             **super().get_config(),
+            "num_layers": self.num_layers,
             "tracker_units": self.tracker_units,
             "track_all_layers": self.track_all_layers,
         }

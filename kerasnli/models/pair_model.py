@@ -174,14 +174,15 @@ class PairModel(SingleTraceModel):
 
 def both_sides(premise: Sentences, hypothesis: Sentences) -> Sentences:
     """Stacks premises on hypotheses, so that one loop encodes them all."""
-
-    def stack(first: tf.Tensor, second: tf.Tensor) -> tf.Tensor:
-        width = tf.maximum(tf.shape(first)[1], tf.shape(second)[1])
-        parts = [tf.pad(part, [[0, 0], [0, width - tf.shape(part)[1]]]) for part in (first, second)]
-        return tf.concat(parts, axis=0)
-
     with tf.device(HOST):
-        return Sentences(*map(stack, premise, hypothesis))
+        return Sentences(*map(stack_padded, premise, hypothesis))
+
+
+def stack_padded(*parts: tf.Tensor) -> tf.Tensor:
+    """Joins [rows, length, ...] tensors by their rows, padded to the greatest length."""
+    length = tf.reduce_max([tf.shape(part)[1] for part in parts])
+    rest = [[0, 0]] * (parts[0].shape.rank - 2)
+    return tf.concat([tf.pad(p, [[0, 0], [0, length - tf.shape(p)[1]], *rest]) for p in parts], 0)
 
 
 def split_sides(both: Constituents) -> tuple[Constituents, Constituents]:
@@ -190,7 +191,8 @@ def split_sides(both: Constituents) -> tuple[Constituents, Constituents]:
     def trimmed(side: Constituents) -> Constituents:
         longest = tf.reduce_max(tf.reduce_sum(tf.cast(side.mask, tf.int32), axis=1))
         width = tf.maximum(longest, 1)
-        return Constituents(*(part[:, :width] for part in side[:3]), side.root)
+        states, mask, spans = (part[:, :width] for part in side[:3])
+        return Constituents(states, mask, spans, side.root)
 
     premise, hypothesis = zip(*(tf.split(part, 2) for part in both), strict=True)
     return trimmed(Constituents(*premise)), trimmed(Constituents(*hypothesis))

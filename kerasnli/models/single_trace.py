@@ -15,6 +15,9 @@ class SingleTraceModel(keras.Model):
     although XLA cannot compile a loop whose shapes change from step to step.
     """
 
+    train_function: Any
+    test_function: Any
+
     def __init__(self, **kwargs: Any) -> None:
         super().__init__(**kwargs)
         self.supports_jit = False

@@ -1,0 +1,70 @@
+"""A TreeLSTM whose words already know their neighbours."""
+
+from typing import Any
+
+import keras
+import tensorflow as tf
+
+from kerasnli.constants import PAD_ID
+from kerasnli.layers import loops
+from kerasnli.layers.encoder import Constituents, Encoder, distinct_trees, unpack
+from kerasnli.layers.lstm_cell import LSTMCell
+from kerasnli.layers.packing import HOST, build_chain, build_forest, pack
+from kerasnli.layers.schedule import plan_by_height
+from kerasnli.layers.tree_lstm_cell import TreeLSTMCell
+
+
+@keras.saving.register_keras_serializable("kerasnli")
+class ContextEncoder(Encoder):
+    """Reads the words with a BiLSTM, and composes its states up the tree, one height a step.
+
+    A leaf's (h, c) are the BiLSTM's, and h also gets a linear map of the word's own vector.
+
+    Args:
+        embedding: A layer from word ids to vectors, such as `keras.layers.Embedding`.
+        units: The width of h and of c. Each direction of the BiLSTM has half.
+        dropout: The drop rate of the vectors. Each distinct word in a batch has one mask.
+        share_repeats: Whether equal sentences in a batch are encoded once.
+
+    Call it like `TreeEncoder`.
+    """
+
+    def __init__(
+        self,
+        embedding: keras.layers.Layer,
+        units: int = 128,
+        dropout: float = 0.0,
+        share_repeats: bool = True,
+        **kwargs: Any,
+    ) -> None:
+        super().__init__(embedding, units, dropout, share_repeats, **kwargs)
+        if units < 2:
+            raise ValueError(f"`units` must be at least 2. Received: {units}")
+
+    def build(self, ids_shape: Any = None, transitions_shape: Any = None) -> None:
+        vectors, dtype = (None, self.build_embedding()), self.dtype_policy
+        self.word_dropout = keras.layers.Dropout(self.dropout, dtype=dtype)
+        half = self.units // 2
+        self.readers = [LSTMCell(units, dtype=dtype) for units in (self.units - half, half)]
+        self.shortcut = keras.layers.Dense(self.units, dtype=dtype)
+        for layer in (*self.readers, self.shortcut):
+            layer.build(vectors)
+        self.cell = TreeLSTMCell(self.units, "glorot_uniform", dtype=dtype)
+        self.cell.build()
+
+    def call(self, ids: tf.Tensor, transitions: tf.Tensor, training: bool = False) -> Constituents:
+        ids, transitions, distinct = distinct_trees(ids, transitions, self.share_repeats)
+        with tf.device(HOST):
+            chains = [build_chain(tf.not_equal(ids, PAD_ID), reverse) for reverse in (False, True)]
+            vocabulary, index = tf.unique(pack(ids, chains[0].sentence, chains[0].position))
+        vectors = self.word_dropout(self.embedding(vocabulary), training=training)
+        read = [
+            loops.run_lstm(reader, chain, vectors, index=index)
+            for reader, chain in zip(self.readers, chains, strict=True)
+        ]
+        h, c = (tf.concat(tables, axis=1)[1:] for tables in zip(*read, strict=True))
+        words = loops.State(h + tf.gather(self.shortcut(vectors), index), c)
+
+        forest = build_forest(transitions)
+        nodes = loops.run_tree(self.cell, forest, plan_by_height(forest), words)
+        return unpack(nodes.h, forest.grid, forest.spans, forest.root, distinct.copy_of)

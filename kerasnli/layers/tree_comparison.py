@@ -1,0 +1,86 @@
+"""Aligning two trees' constituents, comparing them, and composing the comparisons."""
+
+from typing import Any
+
+import keras
+import tensorflow as tf
+
+from kerasnli.layers import loops
+from kerasnli.layers.arguments import check_count
+from kerasnli.layers.attention import MASKED_SCORE, Attended
+from kerasnli.layers.classifier import pair_features
+from kerasnli.layers.encoder import Constituents
+from kerasnli.layers.packing import HOST, as_table, build_forest, pack
+from kerasnli.layers.schedule import plan_by_height
+from kerasnli.layers.tree_lstm_cell import TreeLSTMCell
+
+
+def other_side(both: tf.Tensor) -> tf.Tensor:
+    """Swaps the halves of a batch that holds the premises and then the hypotheses."""
+    return tf.concat(tf.split(both, 2)[::-1], axis=0)
+
+
+@keras.saving.register_keras_serializable("kerasnli")
+class TreeComparison(keras.layers.Layer):
+    """The inference layers of ESIM's tree variant (Chen et al., 2017).
+
+    Each constituent attends over the other sentence's by dot product, and is compared with what
+    it finds. A TreeLSTM composes the comparisons, and each sentence's states are pooled.
+
+    Args:
+        units: The width of the comparisons and of the TreeLSTM.
+
+    Call with `both`, the `Constituents` of the premises and then of the hypotheses, and `hints`
+    [2 * batch, constituents, features], which go into each comparison as they are. It returns
+    `Attended`: both sentences' maximum, mean and root [batch, 6 * units], and the weights of the
+    hypothesis over the premise.
+    """
+
+    def __init__(self, units: int = 128, **kwargs: Any) -> None:
+        super().__init__(**kwargs)
+        self.units = check_count("units", units)
+
+    def build(self, both_shape: tuple, hints_shape: tuple) -> None:
+        dtype = self.dtype_policy
+        self.compare = keras.layers.Dense(self.units, "relu", dtype=dtype)
+        self.compare.build((None, 4 * both_shape[0][-1] + hints_shape[-1]))
+        self.word_gates = keras.layers.Dense(3 * self.units, dtype=dtype)
+        self.word_gates.build((None, self.units))
+        self.cell = TreeLSTMCell(self.units, "glorot_uniform", dtype=dtype)
+        self.cell.build(inputs_shape=(None, self.units))
+
+    def call(self, both: Constituents, hints: tf.Tensor) -> Attended:
+        both = Constituents(*both)
+        others = other_side(both.states)
+        real = tf.cast(both.mask, others.dtype)
+        scores = tf.matmul(both.states, others, transpose_b=True)
+        weights = tf.nn.softmax(scores + MASKED_SCORE * (1 - other_side(real))[:, None])
+
+        forest = build_forest(both.transitions())
+        with tf.device(HOST):
+            words = forest.words()
+            by_row = tf.concat([words, forest.phrases()], axis=0)
+            sentence, position = (tf.gather(f, by_row) for f in (forest.sentence, forest.position))
+        own, found, hints = (
+            pack(x, sentence, position) for x in (both.states, weights @ others, hints)
+        )
+        compared = self.compare(tf.concat([pair_features(own, found), hints], axis=1))
+
+        # A word has no children, and so no use for forget gates.
+        i, o, g = tf.split(self.word_gates(compared[: tf.size(words)]), 3, axis=1)
+        leaves = loops.State(*self.cell.activate(i, None, None, o, g))
+        table = loops.run_tree(
+            self.cell, forest, plan_by_height(forest), leaves, as_table(compared)
+        ).h
+
+        states, count = table[1:], tf.size(forest.root)
+        pooled = [
+            tf.math.unsorted_segment_max(states, sentence, count),
+            tf.math.unsorted_segment_mean(states, sentence, count),
+            tf.gather(table, forest.root),
+        ]
+        features = tf.concat(tf.split(tf.concat(pooled, axis=1), 2), axis=1)
+        return Attended(features, tf.split(weights * real[..., None], 2)[1])
+
+    def get_config(self) -> dict[str, Any]:
+        return {**super().get_config(), "units": self.units}
