@@ -1,0 +1,1 @@
+"""Speed and memory, as ratios within one run. Start it with `python -m benchmarks`."""
