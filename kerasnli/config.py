@@ -143,7 +143,7 @@ def _checked(field: dataclasses.Field, value: Any) -> Any:
     if kind is float and type(value) is int:
         value = float(value)
 
-    if type(value) is not kind or (kind is float and not math.isfinite(value)):
+    if type(value) is not kind or (isinstance(value, float) and not math.isfinite(value)):
         need = {int: "a whole number", float: "a number", bool: "true or false", str: "text"}[kind]
     elif "choices" in rules and value not in rules["choices"]:
         need = "one of " + ", ".join(rules["choices"])

@@ -1,9 +1,13 @@
 """Process-wide settings. Nothing here runs on import: a program asks for it."""
 
 import ctypes
+import logging
 import os
 import platform
+import sys
+import tempfile
 
+_STDERR = 2
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3  # From glibc's malloc.h.
 
 
@@ -21,3 +25,28 @@ def tune_process() -> None:
         libc = ctypes.CDLL(None)
         libc.mallopt(_M_MMAP_THRESHOLD, 32 << 20)  # The largest that glibc accepts.
         libc.mallopt(_M_TRIM_THRESHOLD, 1 << 30)
+
+
+def import_tensorflow_quietly() -> None:
+    """Imports TensorFlow, hiding the banner that no log level turns off.
+
+    `TF_CPP_MIN_LOG_LEVEL=0` shows it, and so does an import that fails.
+    """
+    if "tensorflow" in sys.modules or os.environ.get("TF_CPP_MIN_LOG_LEVEL") == "0":
+        return
+    os.environ["KERAS_BACKEND"] = "tensorflow"
+    terminal = os.dup(_STDERR)
+    with tempfile.TemporaryFile() as banner:
+        os.dup2(banner.fileno(), _STDERR)
+        try:
+            import keras  # noqa: F401
+            import tensorflow as tf
+
+            tf.get_logger().setLevel(logging.ERROR)
+        except Exception:
+            banner.seek(0)
+            os.write(terminal, banner.read())
+            raise
+        finally:
+            os.dup2(terminal, _STDERR)
+            os.close(terminal)

@@ -14,7 +14,7 @@ from typing import NoReturn
 from kerasnli import __version__
 from kerasnli.cli import console
 from kerasnli.errors import InputError, Interrupted
-from kerasnli.runtime import tune_process
+from kerasnli.runtime import import_tensorflow_quietly, tune_process
 
 COMMANDS = (
     "demo",
@@ -62,7 +62,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     args = build_parser().parse_args(argv)
     try:
         tune_process()
-        console.import_tensorflow_quietly()
+        import_tensorflow_quietly()
         with console.attached():
             args.handler(args)
             sys.stdout.flush()

@@ -2,13 +2,9 @@
 
 import io
 import logging
-import os
 import sys
-import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
-
-_STDERR = 2
 
 
 class _Handler(logging.Handler):
@@ -37,28 +33,3 @@ def attached() -> Iterator[None]:
         logger.removeHandler(handler)
         logger.setLevel(level)
         logger.propagate = propagate
-
-
-def import_tensorflow_quietly() -> None:
-    """Imports TensorFlow, hiding the banner that no log level turns off.
-
-    `TF_CPP_MIN_LOG_LEVEL=0` shows it, and so does an import that fails.
-    """
-    if "tensorflow" in sys.modules or os.environ.get("TF_CPP_MIN_LOG_LEVEL") == "0":
-        return
-    os.environ["KERAS_BACKEND"] = "tensorflow"
-    terminal = os.dup(_STDERR)
-    with tempfile.TemporaryFile() as banner:
-        os.dup2(banner.fileno(), _STDERR)
-        try:
-            import keras  # noqa: F401
-            import tensorflow as tf
-
-            tf.get_logger().setLevel(logging.ERROR)
-        except Exception:
-            banner.seek(0)
-            os.write(terminal, banner.read())
-            raise
-        finally:
-            os.dup2(terminal, _STDERR)
-            os.close(terminal)

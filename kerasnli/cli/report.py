@@ -4,7 +4,6 @@ import argparse
 from pathlib import Path
 
 from kerasnli.cli import options
-from kerasnli.errors import InputError
 
 HELP = "analyse a run on labelled pairs, in one HTML page"
 
@@ -18,16 +17,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from kerasnli.analysis.report import write_report
+    from kerasnli.analysis.report import check_target, write_report
     from kerasnli.runs.evaluation import gather_evidence
     from kerasnli.runs.manifest import read_history
 
-    numbers = args.out.with_suffix(".json")
-    if Path(args.file).resolve() in (args.out.resolve(), numbers.resolve()):
-        raise InputError(f"the report would replace its input, {args.file}. Give another --out.")
+    check_target(args.out)
     trained = options.load_run(args)
     evidence = gather_evidence(
         trained, args.file, options.read_options(args), read_history(args.run)
     )
     write_report(evidence, args.out)
-    print(f"{args.out}\n{numbers}")
+    print(f"{args.out}\n{args.out.with_suffix('.json')}")

@@ -73,7 +73,11 @@ def _distinct_scenes(rng: random.Random) -> Iterator[_Scene]:
     """Yields scenes with a modifier to drop and room to add one."""
     seen = set()
     while True:
-        agent, patient = rng.sample(_NOUNS, 2)
+        # As in real captions, some nouns mostly act and others are mostly acted on.
+        (agent,) = rng.choices(_NOUNS, weights=range(len(_NOUNS), 0, -1))
+        (patient,) = rng.choices(_NOUNS, weights=range(1, len(_NOUNS) + 1))
+        if agent == patient:
+            continue
         filled = rng.sample(range(3), rng.randint(1, 2))
         modifiers = tuple(_modifier(slot, rng) if slot in filled else "" for slot in range(3))
         scene = _Scene(agent, rng.choice(_VERBS), patient, modifiers)

@@ -27,5 +27,5 @@ class Preprocessor:
 
 
 def tree_mode(config: RunConfig) -> str:
-    """The `TreeSource` mode of a config. A model that reads no trees gets ones that cost nothing."""
+    """The `TreeSource` mode of a config. A model that reads no trees gets the cheapest."""
     return config.trees if get_preset(config.model).uses_trees else "right"

@@ -118,7 +118,7 @@ class Run:
             self.write_weights(partial, compact)
 
     def export(self, folder: str | Path) -> Path:
-        """Writes a SavedModel for TF Serving as the next version in `folder`, and returns its path."""
+        """Writes a SavedModel as the next version in `folder`, and returns its path."""
         from kerasnli.serving.export import export
 
         return export(self, Path(folder))

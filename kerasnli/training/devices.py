@@ -1,5 +1,6 @@
 """Choosing where training runs."""
 
+import functools
 import logging
 
 import tensorflow as tf
@@ -27,4 +28,10 @@ def choose_strategy(devices: str | None) -> tf.distribute.Strategy:
     if len(set(chosen)) < len(chosen):
         raise InputError(f'--devices names a device twice: "{devices}".')
     logger.info("training on %s", ", ".join(chosen))
-    return tf.distribute.MirroredStrategy(chosen)
+    return _mirrored(*chosen)
+
+
+@functools.cache
+def _mirrored(*devices: str) -> tf.distribute.Strategy:
+    # A second strategy on the same devices would reuse the first one's collective keys, and fail.
+    return tf.distribute.MirroredStrategy(devices)

@@ -16,6 +16,8 @@ from tqdm import tqdm
 from kerasnli.errors import DivergedError, Interrupted
 from kerasnli.training.checkpoint import Progress, save_checkpoint
 
+_BAR = "{desc} {percentage:3.0f}% |{bar:10}| {rate_noinv_fmt}, {remaining} left{postfix}"
+
 
 def diverged(step: int) -> DivergedError:
     """The error for a loss that is not finite."""
@@ -39,7 +41,7 @@ class Supervisor(keras.callbacks.Callback):
             initial=progress.step * batch_size,
             desc="training",
             unit=" pairs",
-            bar_format="{desc} {percentage:3.0f}% |{bar:20}| {rate_noinv_fmt}, {remaining} left{postfix}",
+            bar_format=_BAR,
             mininterval=0.5 if sys.stderr.isatty() else 30,
             smoothing=0.1,
         )
@@ -56,7 +58,7 @@ class Supervisor(keras.callbacks.Callback):
             signal.signal(number, previous[number])  # A second one acts at once.
 
         on_main = threading.current_thread() is threading.main_thread()
-        numbers = (signal.SIGINT, signal.SIGTERM) if on_main else ()
+        numbers: tuple[int, ...] = (signal.SIGINT, signal.SIGTERM) if on_main else ()
         previous: dict[int, Any] = {n: signal.getsignal(n) or signal.SIG_DFL for n in numbers}
         try:
             for number in numbers:
@@ -68,7 +70,7 @@ class Supervisor(keras.callbacks.Callback):
             self.bar.close()
 
     def carry_metrics(self) -> None:
-        """Has the next `fit` go on from the restored means of loss and accuracy, not from zero."""
+        """Has the next `fit` go on from the present means of loss and accuracy, not from zero."""
         self._running_metrics = [variable.numpy() for variable in self.model.metrics_variables]
 
     def on_epoch_begin(self, epoch: int, logs: Any = None) -> None:
@@ -76,7 +78,6 @@ class Supervisor(keras.callbacks.Callback):
             self.model.metrics_variables, self._running_metrics, strict=False
         ):
             variable.assign(value)
-        self._running_metrics = []
         self._clock = time.monotonic()
 
     def on_train_batch_end(self, batch: int, logs: Any = None) -> None:

@@ -106,7 +106,6 @@ def _fit(run: Run, data: TrainingData, out: Path, checkpoint_seconds: float) -> 
 
     supervisor = Supervisor(out, progress, steps, config.batch_size, checkpoint_seconds)
     supervisor.set_model(model)
-    supervisor.carry_metrics()
     dev = data.dev.by_length()
     with supervisor.in_charge():
         # One `fit` and one score for each stretch. A restart may find a stretch's steps all done.
@@ -114,6 +113,7 @@ def _fit(run: Run, data: TrainingData, out: Path, checkpoint_seconds: float) -> 
         while scored < steps and not progress.out_of_patience(config.patience):
             scored = min(scored + interval, steps)
             if progress.step < scored:
+                supervisor.carry_metrics()
                 model.fit(
                     data.train.from_step(progress.step, config.batch_size, config.seed),
                     steps_per_epoch=scored - progress.step,

@@ -17,10 +17,9 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NoReturn
 
-from kerasnli.cli.console import import_tensorflow_quietly
 from kerasnli.config import RunConfig
 from kerasnli.errors import InputError
-from kerasnli.runtime import tune_process
+from kerasnli.runtime import import_tensorflow_quietly, tune_process
 from kerasnli.tuning import heartbeat
 from kerasnli.tuning.folder import SearchFolder
 from kerasnli.tuning.heartbeat import Address

@@ -6,7 +6,13 @@ import tensorflow as tf
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from kerasnli.layers import Constituents, FinalAttention, LinearAttention, TreeAttention
+from kerasnli.layers import (
+    Constituents,
+    FinalAttention,
+    LinearAttention,
+    TreeAttention,
+    tree_attention,
+)
 from tests.layers import reference, support
 from tests.layers.support import LEFT, RIGHT, assert_same, padded, with_gradients
 
@@ -41,7 +47,7 @@ def traced(kind):
     return layer, weights, tf.function(run, input_signature=signature, autograph=False)
 
 
-def check_against_reference(kind, pairs):
+def check_against_reference(kind, pairs, eager=False):
     layer, weights, run = traced(kind)
     spans = [padded([*map(support.spans_of, side)]) for side in zip(*pairs, strict=True)]
     # Padding holds noise too: it must get no weight and no gradient.
@@ -59,7 +65,10 @@ def check_against_reference(kind, pairs):
             alphas.append(tf.pad(alpha, [[0, 0], [0, states[0].shape[1] - alpha.shape[1]]]))
         return tf.stack(finals), padded(alphas)
 
-    assert_same(run(states, spans), with_gradients(compute, weights + states))
+    assert_same(
+        (run.python_function if eager else run)(states, spans),
+        with_gradients(compute, weights + states),
+    )
 
 
 @pytest.mark.parametrize("kind", REFERENCES)
@@ -77,3 +86,8 @@ def test_random_pairs_match_the_equations_in_values_and_gradients(kind, pairs):
 )
 def test_edge_cases_match_the_equations(kind, pairs):
     check_against_reference(kind, pairs)
+
+
+def test_a_height_that_is_cut_into_several_steps_gives_the_same(monkeypatch):
+    monkeypatch.setattr(tree_attention, "MAX_SCORES", 18)  # Two rows a step.
+    check_against_reference(TreeAttention, [(LEFT, ((1, 2), (3, 4))), (1, RIGHT)], eager=True)

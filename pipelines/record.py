@@ -1,0 +1,43 @@
+"""Keeps what outlives a run's weights: its config, history, scores and predicted labels.
+
+python pipelines/record.py RUN DEV TEST results/NAME.json
+"""
+
+import json
+import sys
+from pathlib import Path
+from typing import Any
+
+import kerasnli
+from kerasnli.analysis.metrics import score
+from kerasnli.runs import manifest
+
+
+def main(folder: str, dev: str, test: str, out: str) -> None:
+    kerasnli.tune_process()
+    run = kerasnli.load(folder)
+    config = run.config.to_dict()
+    config.update(
+        {key: Path(config[key]).name for key in ("train", "dev", "vectors") if config[key]}
+    )
+    record: dict[str, Any] = {
+        "config": config,
+        "summary": manifest.read_json(Path(folder), manifest.SUMMARY),
+        "history": manifest.read_history(folder),
+    }
+    jobs = [("dev", run, dev), ("test", run, test)]
+    if run.preprocessor.trees.takes_given:
+        jobs.append(("dev_with_our_parses", kerasnli.load(folder, trees="parser"), dev))
+    for name, scorer, path in jobs:
+        pairs = scorer.preprocessor.encode(kerasnli.read_pairs(path))
+        predicted = scorer.probabilities(pairs).argmax(axis=1)
+        # One letter, e, n or c, for each labelled pair of the file, in its order.
+        letters = "".join(kerasnli.LABELS[label][0] for label in predicted)
+        record[name] = {**score(pairs.corpus.labels, predicted), "predicted": letters}
+        print(f"{name}: {record[name]['accuracy']:.2%}")
+    lines = [f"{json.dumps(key)}: {json.dumps(value)}" for key, value in record.items()]
+    Path(out).write_text("{\n" + ",\n".join(lines) + "\n}\n")
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

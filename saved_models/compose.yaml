@@ -1,0 +1,15 @@
+# kerasnli export --out saved_models/nli
+# docker compose -f saved_models/compose.yaml up
+services:
+  nli:
+    image: tensorflow/serving
+    command:
+      - --model_config_file=/models/models.config
+      - --enable_batching=true
+      - --batching_parameters_file=/models/batching.config
+    volumes:
+      - .:/models:ro
+    # The server has no authentication, so its ports are for this machine only.
+    ports:
+      - "127.0.0.1:8500:8500" # gRPC
+      - "127.0.0.1:8501:8501" # REST

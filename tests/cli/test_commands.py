@@ -1,0 +1,138 @@
+"""Every command, on the run that the demo makes."""
+
+import csv
+import io
+import json
+from contextlib import redirect_stdout
+
+import pytest
+
+from kerasnli.cli import main
+from kerasnli.presets import PRESETS
+from kerasnli.text.trees import read_tree
+from tests import support
+
+pytestmark = pytest.mark.xdist_group("commands")
+
+PAIR = ["A man is chasing a dog.", "The dog is chasing the man."]
+
+
+def output_of(*arguments):
+    with redirect_stdout(io.StringIO()) as printed:
+        assert main([str(argument) for argument in arguments]) == 0
+    return printed.getvalue()
+
+
+@pytest.fixture(scope="module")
+def demo(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("demo")
+    return folder, output_of("demo", "--out", folder)
+
+
+@pytest.fixture(scope="module")
+def bow(demo):
+    (demo[0] / "bow.toml").write_text('model = "bow"\nvectors = "none"\nmax_steps = 9999')
+    files = {name: demo[0] / f"synthetic-{name}.jsonl" for name in ("train", "dev")}
+    output_of("train", demo[0] / "bow.toml", *support.flags(**files, epochs=2, out=demo[0] / "bow"))
+    return demo[0] / "bow"
+
+
+def test_the_demo_learns_exports_and_says_that_it_is_synthetic(demo):
+    folder, printed = demo
+    assert "synthetic" in printed and printed.count("=>") == 5
+    assert json.loads((folder / "run" / "summary.json").read_text())["best_dev_accuracy"] > 0.9
+    assert (folder / "export" / "1" / "saved_model.pb").is_file()
+
+
+def test_flags_override_the_file(bow):
+    assert json.loads((bow / "summary.json").read_text())["steps"] == 2 * 47
+
+
+def test_evaluate_counts_rows_without_a_label(demo, bow, tmp_path):
+    rows = (demo[0] / "synthetic-dev.jsonl").read_text()
+    (tmp_path / "p.jsonl").write_text(
+        rows + json.dumps({**json.loads(rows.split("\n")[0]), "gold_label": "-"})
+    )
+    score = json.loads(output_of("evaluate", tmp_path / "p.jsonl", "--run", bow, "--json"))
+    best = json.loads((bow / "summary.json").read_text())["best_dev_accuracy"]
+    assert (score["n"], score["skipped"], score["accuracy"]) == (600, 1, pytest.approx(best))
+    assert sum(map(sum, score["confusion"])) == 600 and len(score["per_class"]) == 3
+
+
+def test_predict_keeps_the_order_and_the_columns(bow, tmp_path, monkeypatch):
+    table = "id,premise,hypothesis\n7,A tall wet man is chasing a dog.,A dog\n8,=1+1,NA\n"
+    monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(table.encode())))
+    rows = [
+        json.loads(line)
+        for line in output_of("predict", "--input", "-", "--run", bow, "--json").splitlines()
+    ]
+    assert [(row["id"], row["hypothesis"]) for row in rows] == [("7", "A dog"), ("8", "NA")]
+    alone = json.loads(output_of("predict", "=1+1", "NA", "--run", bow, "--json"))
+    assert alone["probabilities"] == pytest.approx(rows[1]["probabilities"], abs=1e-6)
+
+    (tmp_path / "in.csv").write_text(table)
+    output_of(
+        "predict", "--input", tmp_path / "in.csv", "--run", bow, "--out", tmp_path / "out.csv"
+    )
+    written = list(csv.DictReader((tmp_path / "out.csv").read_text("utf-8-sig").splitlines()))
+    assert [row["label"] for row in written] == [row["label"] for row in rows]
+    assert not written[1]["premise"].startswith("=")
+
+
+def test_explain_prints_both_trees_and_a_line_for_each_phrase(demo):
+    printed = output_of("predict", *PAIR, "--run", demo[0] / "run", "--explain")
+    assert printed.startswith("contradiction\t") and "( ( The dog ) (" in printed
+    assert printed.count("->") == 2 * 7 - 1
+
+
+def test_parse_gives_one_line_for_each_line(tmp_path):
+    (tmp_path / "s.txt").write_text("A dog (small) runs.\n\nHello\n")
+    first, blank, word = output_of("parse", "--input", tmp_path / "s.txt").splitlines()
+    assert read_tree(first).tokens == ("A", "dog", "-LRB-", "small", "-RRB-", "runs", ".")
+    assert (blank, word) == ("", "Hello")
+
+
+def test_report_and_compare_agree(demo, bow, tmp_path):
+    dev, run = demo[0] / "synthetic-dev.jsonl", demo[0] / "run"
+    output_of("report", dev, "--run", run, "--out", tmp_path / "r.html")
+    numbers = json.loads((tmp_path / "r.json").read_text())
+    assert numbers["attention"] and len(numbers["history"]) > 1
+    compared = json.loads(output_of("compare", dev, bow, run, "--json"))
+    assert compared["runs"][str(run)]["accuracy"] == numbers["accuracy"]
+    assert compared["comparisons"][str(run)]["p_value"] < 1e-6
+
+
+def test_models_lists_every_preset():
+    lines = {line.split()[0]: line for line in output_of("models").splitlines() if line}
+    assert set(PRESETS) < set(lines) and "3,698,523" in lines["spinn"]
+
+
+def test_train_parser_makes_a_parser_that_parse_uses(tmp_path):
+    files = support.write_corpus(tmp_path)
+    output_of("train-parser", *support.flags(**files, vectors="none", epochs=1, out=tmp_path / "p"))
+    assert read_tree(output_of("parse", "a b c", "--parser", tmp_path / "p")).tokens == tuple("abc")
+
+
+@pytest.mark.parametrize(
+    "arguments, message",
+    [
+        ("train --out {tmp}/r --train {dev}", "both --train and --dev"),
+        ("train --out {tmp}/r --train {tmp}/no.csv --dev {dev}", "no.csv"),
+        ("train {tmp}/no.toml --out {tmp}/r", "cannot read"),
+        ("train --out {tmp}/r --epochs 0", "epochs must be at least 1"),
+        ("train --out {dev}/r", "Not a directory"),
+        ("evaluate {dev} --run {tmp}", "is not a run folder"),
+        ("predict one --run {bow}", "give a premise and a hypothesis"),
+        ("predict a b --explain --run {bow}", "has no attention"),
+        ("predict --input {dev} --out {dev} --run {bow}", "would replace the input"),
+        ("export --run {bow} --out {dev}", "is a file"),
+        ("compare {dev} {bow} {bow}", "different runs"),
+        ("parse \x01", "has no words"),
+    ],
+)
+def test_a_mistake_exits_with_2_and_one_message(demo, bow, tmp_path, capsys, arguments, message):
+    places = {"tmp": tmp_path, "bow": bow, "dev": demo[0] / "synthetic-dev.jsonl"}
+    assert main([part.format(**places) for part in arguments.split(" ")]) == 2
+    printed = capsys.readouterr()
+    last = printed.err.splitlines()[-1]
+    assert not printed.out and last.startswith("error: ") and message in last

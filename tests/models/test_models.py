@@ -1,0 +1,93 @@
+import keras
+import numpy as np
+import pytest
+import tensorflow as tf
+
+import kerasnli
+from kerasnli.data.pairs import PairSet
+from kerasnli.models.optimizers import FusedAdam
+from kerasnli.models.spinn import SPINN
+from tests import support
+
+
+@pytest.mark.parametrize(
+    "name, count",
+    [("spinn", 3_698_523), ("tree", 3_372_295), ("deep-tree", 5_050_023), ("lstm", 3_010_195)],
+)
+def test_the_papers_sizes(name, count):
+    model = kerasnli.build_model(kerasnli.make_config(name), np.zeros((5, 300), np.float32))
+    assert model.count_trainable() == count
+
+
+def test_a_tree_model_learns_swapped_roles_and_a_bag_of_words_cannot():
+    train, dev = support.corpus(6000, 600)
+    roles = PairSet([pair for pair in dev.pairs if pair.fields["kind"] in ("kept", "swapped")])
+    accuracy = {}
+    for name in ("tree", "bow"):
+        sizes = {"units": 32, "vector_width": 32, "mlp_units": 64, "batch_size": 64}
+        config = support.tiny_config(name, **sizes, learning_rate=5e-3, epochs=3)
+        data = kerasnli.prepare(config, train, roles)
+        keras.utils.set_random_seed(0)
+        model = kerasnli.build_model(config, data.vectors)
+        kerasnli.compile_model(model, config, data.train.steps_per_epoch(64))
+        model.fit(data.train.shuffled(64), epochs=3, verbose=0, shuffle=False)
+        predicted = kerasnli.Run(model, data.preprocessor).probabilities(data.dev).argmax(axis=1)
+        accuracy[name] = np.mean(predicted == data.dev.corpus.labels)
+    assert accuracy["tree"] > 0.95 and accuracy["bow"] < 0.55
+
+
+def test_fit_evaluate_and_predict_each_trace_once_whatever_the_shapes(monkeypatch):
+    config = support.tiny_config("spinn")
+    data = kerasnli.prepare(config, *support.corpus())
+    model = kerasnli.build_model(config, data.vectors)
+    model.compile("adam", "sparse_categorical_crossentropy", metrics=["accuracy"])
+    assert model.jit_compile is False
+    traces, match = [], SPINN.match
+    monkeypatch.setattr(SPINN, "match", lambda *args: traces.append(args[3]) or match(*args))
+
+    dev = data.dev.by_length(7)
+    assert len({tuple(batch["premise_ids"].shape) for batch, _ in dev}) > 2
+    history = model.fit(data.train.shuffled(20), validation_data=dev, epochs=2, verbose=0)
+    predicted = model.predict(dev, verbose=0).argmax(axis=1)
+    assert traces == [True, False, False]
+    labels = data.dev.corpus.labels[np.concatenate(data.dev.scoring_rows(7))]
+    assert history.history["val_accuracy"][-1] == pytest.approx(np.mean(predicted == labels))
+
+
+def test_l2_adds_lambda_times_the_sum_of_squares_in_training_only():
+    model = kerasnli.build_model(support.tiny_config("bow", l2=0.01), np.ones((5, 3), np.float32))
+    model.compile(loss="sparse_categorical_crossentropy")
+    y, y_pred = tf.constant([0]), tf.constant([[0.5, 0.25, 0.25]])
+    squares = sum(np.square(weight.numpy()).sum() for weight in model.trainable_weights)
+    assert model.compute_loss(y=y, y_pred=y_pred, training=False) == pytest.approx(np.log(2))
+    assert model.compute_loss(y=y, y_pred=y_pred) == pytest.approx(np.log(2) + 0.01 * squares)
+
+
+def test_fused_adam_takes_the_steps_of_keras_adam():
+    gradients = np.random.default_rng(0).normal(size=(5, 4, 3)).astype(np.float32)
+    ends = []
+    for kind in (FusedAdam, keras.optimizers.Adam):
+        variable, optimizer = (
+            keras.Variable(np.ones((4, 3), np.float32)),
+            kind(0.1, global_clipnorm=2),
+        )
+        for gradient in gradients:
+            optimizer.apply([tf.constant(gradient)], [variable])
+        ends.append(variable.numpy())
+    np.testing.assert_allclose(*ends, atol=1e-5)
+
+
+def test_the_paper_recipes_decay_as_the_papers_say():
+    def rates(name, *steps):
+        config = support.tiny_config(name, "paper")
+        model = kerasnli.build_model(config, np.ones((5, 3), np.float32))
+        kerasnli.compile_model(model, config, steps_per_epoch=100)
+        found = [type(model.optimizer).__name__, model.optimizer.global_clipnorm]
+        for step in steps:
+            model.optimizer._iterations.assign(step)
+            found.append(pytest.approx(float(model.optimizer.learning_rate)))
+        return found
+
+    assert rates("spinn", 0, 20_000) == ["RMSprop", None, 7e-3, 7e-3 * 0.75**2]
+    assert rates("lstm-att", 0, 100) == ["FusedAdam", 5, 1e-3, 9e-4]
+    assert rates("bow", 0, 100) == ["FusedAdam", None, 1e-3, 1e-3]

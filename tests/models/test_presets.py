@@ -1,0 +1,127 @@
+"""What every preset must do."""
+
+from pathlib import Path
+
+import keras
+import numpy as np
+import pytest
+import tensorflow as tf
+
+import kerasnli
+from kerasnli.data.pairs import PairSet
+from kerasnli.presets import PRESETS
+from kerasnli.runs.weights import named_variables
+from kerasnli.text.trees import format_tree
+from tests import support
+
+PREMISES = ["A tall man is chasing a dog in the park.", "Goats", "The cat isn't (really) wet!"]
+HYPOTHESES = ["The dog is chasing the man.", "A zebra is waking a shy farmer.", "Wet"]
+SESSION_CLIENT = Path(__file__).parents[1] / "serving" / "session_client.py"
+
+
+def by_preset(name):
+    return pytest.param(name, marks=pytest.mark.xdist_group(name))
+
+
+@pytest.fixture(scope="module", params=[by_preset(name) for name in PRESETS])
+def fitted(request):
+    """A preset that `model.fit` has trained on one small batch, whose labels are arbitrary."""
+    config = support.tiny_config(
+        request.param,
+        units=16,
+        embedding_dropout=0.01,
+        mlp_dropout=0.01,
+        learning_rate=1e-2,
+        max_steps=150,
+    )
+    pairs = PairSet(support.corpus()[0].pairs[:40:4])
+    data = kerasnli.prepare(config, pairs, pairs)
+    keras.utils.set_random_seed(0)
+    model = kerasnli.build_model(config, data.vectors)
+    kerasnli.compile_model(model, config, steps_per_epoch=1)
+    inputs, _ = data.train.load(np.arange(10))
+    labels = tf.constant([0, 1, 2, 2, 0, 1, 1, 0, 2, 0])
+    dataset = tf.data.Dataset.from_tensors((inputs, labels)).repeat(config.max_steps)
+    model.fit(dataset, verbose=0, shuffle=False)
+    return kerasnli.Run(model, data.preprocessor), inputs, labels
+
+
+def test_it_overfits_a_small_batch(fitted):
+    run, inputs, labels = fitted
+    assert np.argmax(run.model(inputs), axis=1).tolist() == labels.numpy().tolist()
+
+
+def test_every_weight_gets_a_gradient(fitted):
+    run, inputs, labels = fitted
+    model = kerasnli.build_model(run.config, run.model.embedding.get_weights()[0])
+    with tf.GradientTape() as tape:
+        loss = keras.losses.sparse_categorical_crossentropy(labels, model(inputs, training=True))
+    named = {name: w for name, w in named_variables(model).items() if w.trainable}
+    assert len(named) == len(model.trainable_weights)
+    named.pop("encoder.projection.bias", None)  # Batch norm takes it away again.
+    for name, gradient in tape.gradient(loss, named).items():
+        assert np.abs(tf.convert_to_tensor(gradient)).max() > 1e-9, name
+
+
+def test_a_batch_equals_its_rows_alone(fitted):
+    run = fitted[0]
+    together = support.as_array(run.predict(PREMISES * 2, HYPOTHESES + HYPOTHESES[::-1]))
+    alone = [
+        run.predict(*p)[0] for p in zip(PREMISES * 2, HYPOTHESES + HYPOTHESES[::-1], strict=True)
+    ]
+    np.testing.assert_allclose(together, support.as_array(alone), atol=1e-5)
+
+
+def test_it_survives_a_run_folder_and_a_keras_file(fitted, tmp_path):
+    run, inputs, _ = fitted
+    run.save(tmp_path / "run")
+    run.model.save(tmp_path / "model.keras")
+    loaded = kerasnli.load((tmp_path / "run").rename(tmp_path / "moved"))
+    assert loaded.config == run.config
+    assert loaded.preprocessor.vocabulary.words == run.preprocessor.vocabulary.words
+    from_keras = keras.saving.load_model(tmp_path / "model.keras")
+    assert int(from_keras.optimizer.iterations) == run.config.max_steps
+    for model in (loaded.model, from_keras):
+        np.testing.assert_array_equal(model(inputs), run.model(inputs))
+
+
+def test_hypothesis_only_ignores_the_premise(fitted):
+    run, inputs, _ = fitted
+    blind = kerasnli.build_model(
+        run.config.replace(hypothesis_only=True), np.zeros(run.model.embedding.embeddings.shape)
+    )
+    blind.set_weights(run.model.get_weights())
+    other = {name: part[::-1] if "premise" in name else part for name, part in inputs.items()}
+    np.testing.assert_array_equal(blind(inputs), blind(other))
+    assert not np.allclose(run.model(inputs), run.model(other))
+
+
+def test_its_export_agrees_with_it_in_a_process_without_kerasnli(fitted, tmp_path):
+    run = fitted[0]
+    texts = {"premise": PREMISES, "hypothesis": HYPOTHESES}
+    corpus = run._encode_texts(PREMISES, HYPOTHESES).corpus
+    parses = {
+        side: [format_tree(*corpus.sentences.tree(index)) for index in getattr(corpus, side)]
+        for side in texts
+    }
+    calls = {"serving_default": texts, "from_parses": parses}
+    calls |= {"encode": {"sentence": PREMISES}} if run.model.encodes else {"explain": texts}
+    request = {"export": str(run.export(tmp_path)), "calls": calls}
+    answers = support.run_script(SESSION_CLIENT, request)
+    assert answers["signatures"] == sorted(calls)
+
+    predictions = run.predict(PREMISES, HYPOTHESES)
+    for name in calls.keys() - {"encode"}:
+        assert answers[name]["label"] == [prediction.label for prediction in predictions]
+        assert answers[name]["error"] == [""] * 3
+        expected = support.as_array(predictions)
+        np.testing.assert_allclose(answers[name]["probabilities"], expected, atol=1e-4)
+    if run.model.encodes:
+        np.testing.assert_allclose(answers["encode"]["vector"], run.encode(PREMISES), atol=1e-4)
+        return
+    for row, explanation in enumerate(run.explain(PREMISES, HYPOTHESES)):
+        height, width = explanation.weights.shape
+        served = np.array(answers["explain"]["weights"][row])
+        np.testing.assert_allclose(served[:height, :width], explanation.weights, atol=1e-4)
+        np.testing.assert_allclose(served.sum(), height, rtol=1e-5)
+        assert answers["explain"]["premise_tree"][row] == explanation.premise_tree

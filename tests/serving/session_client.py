@@ -1,0 +1,22 @@
+"""Calls an export's signatures through the Session loader, where kerasnli cannot be imported."""
+
+import json
+import sys
+
+sys.modules["kerasnli"] = None
+
+import tensorflow.compat.v1 as tf  # noqa: E402
+
+request = json.load(sys.stdin)
+answers = {}
+with tf.Session(graph=tf.Graph()) as session:
+    graph = tf.saved_model.loader.load(session, ["serve"], request["export"])
+    for name, inputs in request["calls"].items():
+        signature = graph.signature_def[name]
+        outputs = session.run(
+            {key: info.name for key, info in signature.outputs.items()},
+            {signature.inputs[key].name: strings for key, strings in inputs.items()},
+        )
+        answers[name] = {key: value.tolist() for key, value in outputs.items()}
+answers["signatures"] = sorted(name for name in graph.signature_def if not name.startswith("__"))
+print(json.dumps(answers, default=bytes.decode))
