@@ -24,6 +24,7 @@ _HABITS = ("vectors", "train_vectors", "hypothesis_only", "trees")
 
 # Gupta and Desai, section 5, at the best setting of their base code's search for SPINN.
 _GUPTA: Settings = {
+    "initializer": "paper",
     "optimizer": "rmsprop",
     "learning_rate": 7e-3,
     "schedule": "exponential",
@@ -130,6 +131,7 @@ PRESETS = {
             "units": 128,
             "mlp_units": 256,
             "mlp_layers": 1,
+            "embedding_dropout": 0.1,
             "mlp_dropout": 0.2,
             "learning_rate": 2e-3,
             "balance_classes": True,

@@ -3,9 +3,9 @@
 import keras
 
 
-def wide_normal() -> keras.initializers.Initializer:
+def wide_normal(scale: float = 1.0) -> keras.initializers.Initializer:
     """SPINN's initializer for composition and the MLP: variance 4 / (fan in + fan out)."""
-    return keras.initializers.VarianceScaling(2.0, "fan_avg", "untruncated_normal")
+    return keras.initializers.VarianceScaling(2 * scale**2, "fan_avg", "untruncated_normal")
 
 
 def narrow_uniform() -> keras.initializers.Initializer:

@@ -7,7 +7,7 @@ import tensorflow as tf
 
 from kerasnli.constants import PAD_ID
 from kerasnli.layers import loops
-from kerasnli.layers.arguments import check_count, narrow_uniform
+from kerasnli.layers.arguments import check_count, narrow_uniform, wide_normal
 from kerasnli.layers.batch_norm import BatchNorm
 from kerasnli.layers.encoder import Constituents, Encoder, distinct_trees, unpack
 from kerasnli.layers.lstm_cell import LSTMCell
@@ -19,6 +19,9 @@ from kerasnli.layers.packing import (
 )
 from kerasnli.layers.schedule import plan_by_height
 from kerasnli.layers.tree_lstm_cell import TreeLSTMCell
+
+# The "small" initializer's deviations, as shares of the paper's.
+_SMALL_WORDS, _SMALL_KERNELS = 0.15, 0.3
 
 
 @keras.saving.register_keras_serializable("kerasnli")
@@ -38,6 +41,9 @@ class TreeEncoder(Encoder):
         dropout: The drop rate of the words' states.
         share_repeats: Whether equal sentences in a batch are encoded once. They then share a
             dropout mask; nothing else changes.
+        initializer: "paper" is SPINN's own. "small" starts the words' states and the composition
+            kernels small, so that a tree begins close to a weighted sum of its words. It learns
+            faster.
 
     Call with `ids` [batch, words] and `transitions` [batch, transitions], both integers padded
     on the right with 0. SHIFT is 1 and REDUCE is 2. It returns the top layer's `Constituents`.
@@ -58,6 +64,7 @@ class TreeEncoder(Encoder):
         track_all_layers: bool = False,
         dropout: float = 0.0,
         share_repeats: bool = True,
+        initializer: str = "small",
         **kwargs: Any,
     ) -> None:
         super().__init__(embedding, units, dropout, share_repeats, **kwargs)
@@ -66,14 +73,21 @@ class TreeEncoder(Encoder):
         if track_all_layers and not tracker_units:
             raise ValueError("`track_all_layers` needs a tracker. Received: tracker_units=0")
         self.track_all_layers = track_all_layers
+        if initializer not in ("small", "paper"):
+            raise ValueError(f'`initializer` must be "small" or "paper". Received: {initializer!r}')
+        self.initializer = initializer
 
     def build(self, ids_shape: Any = None, transitions_shape: Any = None) -> None:
+        small = self.initializer == "small"
+        projection = "glorot_uniform" if small else narrow_uniform()
         self.projection = keras.layers.Dense(
-            2 * self.units, kernel_initializer=narrow_uniform(), dtype=self.dtype_policy
+            2 * self.units, kernel_initializer=projection, dtype=self.dtype_policy
         )
         self.projection.build((None, self.build_embedding()))
         self.norm = BatchNorm(dtype=self.dtype_policy)
         self.norm.build((None, 2 * self.units))
+        if small:
+            self.norm.gamma.assign(_SMALL_WORDS * self.norm.gamma)
         self.word_dropout = keras.layers.Dropout(self.dropout, dtype=self.dtype_policy)
         if self.tracker_units:
             self.tracker = LSTMCell(self.tracker_units, narrow_uniform(), dtype=self.dtype_policy)
@@ -81,7 +95,8 @@ class TreeEncoder(Encoder):
         upper_width = self.units + self.tracker_units * self.track_all_layers
         self.cells = []
         for width in [self.tracker_units] + [upper_width] * (self.num_layers - 1):
-            self.cells.append(TreeLSTMCell(self.units, dtype=self.dtype_policy))
+            composition = wide_normal(_SMALL_KERNELS if small else 1.0)
+            self.cells.append(TreeLSTMCell(self.units, composition, dtype=self.dtype_policy))
             self.cells[-1].build(inputs_shape=(None, width))
 
     def call(self, ids: tf.Tensor, transitions: tf.Tensor, training: bool = False) -> Constituents:
@@ -117,4 +132,5 @@ class TreeEncoder(Encoder):
             "num_layers": self.num_layers,
             "tracker_units": self.tracker_units,
             "track_all_layers": self.track_all_layers,
+            "initializer": self.initializer,
         }

@@ -139,6 +139,7 @@ class PairModel(SingleTraceModel):
         return TreeEncoder(
             tracker_units=self.config.tracker_units,
             track_all_layers=self.config.track_all_layers,
+            initializer=self.config.initializer,
             **self._encoder_options(),
         )
 
