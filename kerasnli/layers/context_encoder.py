@@ -18,7 +18,7 @@ from kerasnli.layers.tree_lstm_cell import TreeLSTMCell
 class ContextEncoder(Encoder):
     """Reads the words with a BiLSTM, and composes its states up the tree, one height a step.
 
-    A leaf's (h, c) are the BiLSTM's, and h also gets a linear map of the word's own vector.
+    A leaf's h and c are the BiLSTM's.
 
     Args:
         embedding: A layer from word ids to vectors, such as `keras.layers.Embedding`.
@@ -46,9 +46,8 @@ class ContextEncoder(Encoder):
         self.word_dropout = keras.layers.Dropout(self.dropout, dtype=dtype)
         half = self.units // 2
         self.readers = [LSTMCell(units, dtype=dtype) for units in (self.units - half, half)]
-        self.shortcut = keras.layers.Dense(self.units, dtype=dtype)
-        for layer in (*self.readers, self.shortcut):
-            layer.build(vectors)
+        for reader in self.readers:
+            reader.build(vectors)
         self.cell = TreeLSTMCell(self.units, "glorot_uniform", dtype=dtype)
         self.cell.build()
 
@@ -62,8 +61,7 @@ class ContextEncoder(Encoder):
             loops.run_lstm(reader, chain, vectors, index=index)
             for reader, chain in zip(self.readers, chains, strict=True)
         ]
-        h, c = (tf.concat(tables, axis=1)[1:] for tables in zip(*read, strict=True))
-        words = loops.State(h + tf.gather(self.shortcut(vectors), index), c)
+        words = loops.State(*(tf.concat(tables, axis=1)[1:] for tables in zip(*read, strict=True)))
 
         forest = build_forest(transitions)
         nodes = loops.run_tree(self.cell, forest, plan_by_height(forest), words)

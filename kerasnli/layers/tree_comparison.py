@@ -30,8 +30,7 @@ class TreeComparison(keras.layers.Layer):
     Args:
         units: The width of the comparisons and of the TreeLSTM.
 
-    Call with `both`, the `Constituents` of the premises and then of the hypotheses, and `hints`
-    [2 * batch, constituents, features], which go into each comparison as they are. It returns
+    Call with `both`, the `Constituents` of the premises and then of the hypotheses. It returns
     `Attended`: both sentences' maximum, mean and root [batch, 6 * units], and the weights of the
     hypothesis over the premise.
     """
@@ -40,16 +39,16 @@ class TreeComparison(keras.layers.Layer):
         super().__init__(**kwargs)
         self.units = check_count("units", units)
 
-    def build(self, both_shape: tuple, hints_shape: tuple) -> None:
+    def build(self, both_shape: tuple) -> None:
         dtype = self.dtype_policy
         self.compare = keras.layers.Dense(self.units, "relu", dtype=dtype)
-        self.compare.build((None, 4 * both_shape[0][-1] + hints_shape[-1]))
+        self.compare.build((None, 4 * both_shape[0][-1]))
         self.word_gates = keras.layers.Dense(3 * self.units, dtype=dtype)
         self.word_gates.build((None, self.units))
         self.cell = TreeLSTMCell(self.units, "glorot_uniform", dtype=dtype)
         self.cell.build(inputs_shape=(None, self.units))
 
-    def call(self, both: Constituents, hints: tf.Tensor) -> Attended:
+    def call(self, both: Constituents) -> Attended:
         both = Constituents(*both)
         others = other_side(both.states)
         real = tf.cast(both.mask, others.dtype)
@@ -61,10 +60,8 @@ class TreeComparison(keras.layers.Layer):
             words = forest.words()
             by_row = tf.concat([words, forest.phrases()], axis=0)
             sentence, position = (tf.gather(f, by_row) for f in (forest.sentence, forest.position))
-        own, found, hints = (
-            pack(x, sentence, position) for x in (both.states, weights @ others, hints)
-        )
-        compared = self.compare(tf.concat([pair_features(own, found), hints], axis=1))
+        own, found = (pack(x, sentence, position) for x in (both.states, weights @ others))
+        compared = self.compare(pair_features(own, found))
 
         # A word has no children, and so no use for forget gates.
         i, o, g = tf.split(self.word_gates(compared[: tf.size(words)]), 3, axis=1)

@@ -4,6 +4,7 @@ import keras
 import tensorflow as tf
 
 from kerasnli.config import RunConfig
+from kerasnli.constants import LABELS
 
 WARM_UP_SHARE = 0.03
 
@@ -40,7 +41,7 @@ def count_steps(config: RunConfig, steps_per_epoch: int) -> int:
 
 
 def compile_model(model: keras.Model, config: RunConfig, steps_per_epoch: int) -> None:
-    """Compiles a model with the optimizer and the schedule of its config."""
+    """Compiles a built model with the optimizer and the schedule of its config."""
     schedules = keras.optimizers.schedules
     if config.schedule == "cosine":
         steps = count_steps(config, steps_per_epoch)
@@ -63,3 +64,9 @@ def compile_model(model: keras.Model, config: RunConfig, steps_per_epoch: int) -
     model.compile(
         optimizer, "sparse_categorical_crossentropy", metrics=["accuracy"], jit_compile=False
     )
+    # Left to the first step, these variables would be missing from a checkpoint that is restored
+    # before it, and making them would have TensorFlow trace the step twice.
+    optimizer.build(model.trainable_variables)
+    label, probabilities = tf.zeros([1], tf.int32), tf.ones([1, len(LABELS)])
+    model.compute_metrics(None, label, probabilities)
+    model.reset_metrics()

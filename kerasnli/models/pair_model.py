@@ -175,15 +175,13 @@ class PairModel(SingleTraceModel):
 
 def both_sides(premise: Sentences, hypothesis: Sentences) -> Sentences:
     """Stacks premises on hypotheses, so that one loop encodes them all."""
+
+    def stack(*parts: tf.Tensor) -> tf.Tensor:
+        length = tf.reduce_max([tf.shape(part)[1] for part in parts])
+        return tf.concat([tf.pad(p, [[0, 0], [0, length - tf.shape(p)[1]]]) for p in parts], 0)
+
     with tf.device(HOST):
-        return Sentences(*map(stack_padded, premise, hypothesis))
-
-
-def stack_padded(*parts: tf.Tensor) -> tf.Tensor:
-    """Joins [rows, length, ...] tensors by their rows, padded to the greatest length."""
-    length = tf.reduce_max([tf.shape(part)[1] for part in parts])
-    rest = [[0, 0]] * (parts[0].shape.rank - 2)
-    return tf.concat([tf.pad(p, [[0, 0], [0, length - tf.shape(p)[1]], *rest]) for p in parts], 0)
+        return Sentences(*map(stack, premise, hypothesis))
 
 
 def split_sides(both: Constituents) -> tuple[Constituents, Constituents]:

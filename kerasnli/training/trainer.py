@@ -79,10 +79,6 @@ def new_model(config: RunConfig, data: TrainingData) -> keras.Model:
     if config.init_from:
         weights.restore(Path(config.init_from) / manifest.WEIGHTS, weights.named_variables(model))
     compile_model(model, config, data.train.steps_per_epoch(config.batch_size))
-    model.optimizer.build(model.trainable_variables)
-    # Keras makes the metrics' variables on first use.
-    model.compute_metrics(None, tf.zeros([1], tf.int32), tf.ones([1, len(LABELS)]))
-    model.reset_metrics()
     return model
 
 

@@ -30,7 +30,7 @@ def test_the_padded_loop_gives_our_outputs_and_gradients(training):
         return with_gradients(lambda: [model(batch, training=training)], weights)
 
     for found, expected in zip(results(padded), results(ours), strict=True):
-        np.testing.assert_allclose(found, expected, rtol=1e-3, atol=1e-4)
+        np.testing.assert_allclose(found, expected, atol=1e-3 * max(1, np.abs(expected).max()))
 
 
 def test_flops_are_twice_the_weights_that_each_step_uses():

@@ -43,7 +43,6 @@ def test_every_float_op_of_a_training_step_has_a_gpu_kernel(name, monkeypatch):
     config = support.tiny_config(name, "paper" if name == "match-lstm" else "fast", num_layers=2)
     model = kerasnli.build_model(config, np.ones((5, 3), np.float32))
     kerasnli.compile_model(model, config, steps_per_epoch=10)
-    model.optimizer.build(model.trainable_variables)
     step = tf.function(model.train_step, autograph=False)
     graph = step.get_concrete_function((BATCH_SPEC, tf.TensorSpec([None], tf.int32))).graph
 

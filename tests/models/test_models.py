@@ -42,12 +42,15 @@ def test_fit_evaluate_and_predict_each_trace_once_whatever_the_shapes(monkeypatc
     model = kerasnli.build_model(config, data.vectors)
     model.compile("adam", "sparse_categorical_crossentropy", metrics=["accuracy"])
     assert model.jit_compile is False
+    kerasnli.compile_model(model, config, steps_per_epoch=5)
     traces, match = [], SPINN.match
     monkeypatch.setattr(SPINN, "match", lambda *args: traces.append(args[3]) or match(*args))
 
     dev = data.dev.by_length(7)
     assert len({tuple(batch["premise_ids"].shape) for batch, _ in dev}) > 2
-    history = model.fit(data.train.shuffled(20), validation_data=dev, epochs=2, verbose=0)
+    history = model.fit(
+        data.train.shuffled(20), validation_data=dev, epochs=2, verbose=0, shuffle=False
+    )
     predicted = model.predict(dev, verbose=0).argmax(axis=1)
     assert traces == [True, False, False]
     labels = data.dev.corpus.labels[np.concatenate(data.dev.scoring_rows(7))]
@@ -59,8 +62,10 @@ def test_l2_adds_lambda_times_the_sum_of_squares_in_training_only():
     model.compile(loss="sparse_categorical_crossentropy")
     y, y_pred = tf.constant([0]), tf.constant([[0.5, 0.25, 0.25]])
     squares = sum(np.square(weight.numpy()).sum() for weight in model.trainable_weights)
-    assert model.compute_loss(y=y, y_pred=y_pred, training=False) == pytest.approx(np.log(2))
-    assert model.compute_loss(y=y, y_pred=y_pred) == pytest.approx(np.log(2) + 0.01 * squares)
+    assert float(model.compute_loss(y=y, y_pred=y_pred, training=False)) == pytest.approx(np.log(2))
+    assert float(model.compute_loss(y=y, y_pred=y_pred)) == pytest.approx(
+        np.log(2) + 0.01 * squares
+    )
 
 
 def test_fused_adam_takes_the_steps_of_keras_adam():

@@ -39,7 +39,6 @@ def untrained(name):
     keras.utils.set_random_seed(0)
     model = kerasnli.build_model(config, data.vectors)
     kerasnli.compile_model(model, config, 1)
-    model.optimizer.build(model.trainable_variables)
     randomise(model)
     return kerasnli.Run(model, data.preprocessor)
 
