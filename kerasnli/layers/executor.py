@@ -74,7 +74,7 @@ class Stage(NamedTuple):
 
 @contextmanager
 def forward_only() -> Iterator[None]:
-    """Leaves the gradient out of what is traced inside, since a SavedModel cannot hold it."""
+    """Leaves the gradient out of what is traced inside. A SavedModel cannot hold it."""
     token = _differentiable.set(False)
     try:
         yield

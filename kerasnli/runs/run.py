@@ -1,7 +1,8 @@
 """A trained model that takes text."""
 
 import json
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -17,6 +18,7 @@ from kerasnli.data.pipeline import EncodedPairs
 from kerasnli.data.reader import pairs_from_records
 from kerasnli.errors import InputError
 from kerasnli.files import atomic_path
+from kerasnli.layers.executor import forward_only
 from kerasnli.models import build_model
 from kerasnli.models.pair_model import BATCH_SPEC, PairModel, Sentences
 from kerasnli.runs import manifest, weights
@@ -94,15 +96,17 @@ class Run:
 
     def features(self, pairs: EncodedPairs) -> np.ndarray:
         """Returns the classifier's input for encoded pairs, in their own order."""
-        return _collect(lambda batch: self._match(batch).features, pairs)
+        match = self._match
+        return _collect(lambda batch: match(batch).features, pairs)
 
     def explanations(self, pairs: EncodedPairs) -> list[Explanation]:
         """`explain`, for encoded pairs."""
         if not self.model.explains:
             raise InputError(f'"{self.config.model}" has no attention, so it cannot explain.')
         found: dict[int, Explanation] = {}
-        for rows, batch in _batches(pairs):
-            made = explanations(self._match(batch).alignment, pairs.corpus, rows, self.config)
+        for rows in pairs.scoring_rows():
+            alignment = self._match(pairs.load(rows)[0]).alignment
+            made = explanations(alignment, pairs.corpus, rows, self.config)
             found.update(zip(rows.tolist(), made, strict=True))
         return [found[row] for row in range(len(pairs))]
 
@@ -199,16 +203,12 @@ def _listed(texts: Any) -> list:
 
 
 def _traced(function: Callable) -> Any:
-    return tf.function(function, input_signature=[BATCH_SPEC], autograph=False)
-
-
-def _batches(pairs: EncodedPairs) -> Iterator[tuple[np.ndarray, dict[str, tf.Tensor]]]:
-    for rows in pairs.scoring_rows():
-        yield rows, pairs.load(rows)[0]
+    return tf.function(forward_only()(function), input_signature=[BATCH_SPEC], autograph=False)
 
 
 def _collect(function: Callable, pairs: EncodedPairs) -> np.ndarray:
-    rows, outputs = zip(
-        *((r, function(batch).numpy()) for r, batch in _batches(pairs)), strict=True
-    )
-    return np.concatenate(outputs)[np.argsort(np.concatenate(rows))]
+    batches = pairs.scoring_rows()
+    # With two batches under way, one's small ops run beside the other's matrix products.
+    with ThreadPoolExecutor(2) as pool:
+        outputs = list(pool.map(lambda rows: function(pairs.load(rows)[0]).numpy(), batches))
+    return np.concatenate(outputs)[np.argsort(np.concatenate(batches))]
