@@ -35,6 +35,9 @@ from kerasnli.layers.schedule import Schedule
 Tables = dict[str, tf.Tensor]
 Stores = list[tf.TensorArray]
 
+# How many steps may be under way at once. Each write waits for the table's last one, and no row
+# changes after a step has read it, so the overlap is safe.
+_OVERLAP = 4
 _differentiable = ContextVar("differentiable", default=True)
 
 
@@ -145,7 +148,9 @@ def _forward(tables: Tables, stages: Sequence[Stage]) -> tuple[Tables, list[Stor
     tables = _owning(tables, [rows for stage in stages for rows in stage.written])
     saved = [[_store(stage, width, steps) for width in stage.gate_widths()] for stage in stages]
     start = (tf.constant(0), tables, saved)
-    return tf.while_loop(lambda step, *_: step < steps, body, start, parallel_iterations=1)[1:]
+    return tf.while_loop(lambda step, *_: step < steps, body, start, parallel_iterations=_OVERLAP)[
+        1:
+    ]
 
 
 def _backward(
@@ -177,7 +182,7 @@ def _backward(
     d_tables = _owning(d_tables, [rows for s in stages for rows in (*s.multiplied, *s.carried)])
     start = (steps - 1, d_tables, [_store(s, s.offset.shape[-1], steps) for s in stages])
     _, d_tables, d_saved = tf.while_loop(
-        lambda step, *_: step >= 0, body, start, parallel_iterations=1
+        lambda step, *_: step >= 0, body, start, parallel_iterations=_OVERLAP
     )
     return d_tables, [store.concat() for store in d_saved]
 
