@@ -44,7 +44,7 @@ class RunConfig:
     init_from: str | None = _setting(None, "a trained run to fine-tune")
     reading: ReadOptions = ReadOptions()
 
-    units: int = _setting(300, "the width of the hidden states", least=1)
+    units: int = _setting(300, "the width of the hidden states", least=2)
     tracker_units: int = _setting(61, "the width of the tracker; 0 leaves it out", least=0)
     num_layers: int = _setting(1, "how many encoder layers are stacked", least=1)
     track_all_layers: bool = _setting(False, "feed the tracker to upper tree layers too")

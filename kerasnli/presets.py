@@ -160,7 +160,7 @@ def make_config(model: str | None = None, recipe: str = "fast", **settings: Any)
     if model is not None:
         settings["model"] = model
     if settings.get("init_from") is not None:
-        settings = _inherit(Path(settings["init_from"]), settings)
+        settings = _inherit(Path(str(settings["init_from"])), settings)
     model = settings.setdefault("model", "tree-att")
     preset = get_preset(model)
     if recipe == "paper" and preset.paper is None:

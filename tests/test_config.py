@@ -17,7 +17,7 @@ PIPELINES = Path(__file__).parents[1] / "pipelines"
     [
         ({"model": "spin"}, 'unknown model "spin"'),
         ({"epoch": 3}, 'Did you mean "epochs"'),
-        ({"units": 0}, "units must be at least 1, not 0"),
+        ({"units": 0}, "units must be at least 2, not 0"),
         ({"units": True}, "units must be a whole number"),
         ({"learning_rate": float("nan")}, "learning_rate must be a number"),
         ({"mlp_dropout": 1}, "mlp_dropout must be below 1"),
