@@ -148,9 +148,10 @@ def _forward(tables: Tables, stages: Sequence[Stage]) -> tuple[Tables, list[Stor
     tables = _owning(tables, [rows for stage in stages for rows in stage.written])
     saved = [[_store(stage, width, steps) for width in stage.gate_widths()] for stage in stages]
     start = (tf.constant(0), tables, saved)
-    return tf.while_loop(lambda step, *_: step < steps, body, start, parallel_iterations=_OVERLAP)[
-        1:
-    ]
+    _, tables, saved = tf.while_loop(
+        lambda step, *_: step < steps, body, start, parallel_iterations=_OVERLAP
+    )
+    return tables, saved
 
 
 def _backward(
@@ -221,7 +222,7 @@ def _slicer(stage: Stage, step: tf.Tensor) -> Callable[[tf.Tensor], tf.Tensor]:
 
 
 def _columns(matrix: tf.Tensor, widths: Sequence[int]) -> list[tf.Tensor]:
-    """`tf.split` along axis 1. Slices copy whole rows at once, which is several times faster."""
+    """Cuts a matrix into blocks of columns."""
     starts = itertools.accumulate(widths, initial=0)
     return [tf.slice(matrix, [0, s], [-1, w]) for s, w in zip(starts, widths, strict=False)]
 
