@@ -7,10 +7,10 @@ import keras
 import tensorflow as tf
 
 from kerasnli.layers.arguments import check_count
-from kerasnli.layers.executor import Rows, Stage, Tables
 from kerasnli.layers.loops import empty_table
 from kerasnli.layers.packing import Chain, Forest
 from kerasnli.layers.schedule import Schedule
+from kerasnli.layers.stage import Rows, Stage, Tables
 
 MASKED_SCORE = -1e9
 
@@ -28,7 +28,8 @@ def attend(
     """Gupta and Desai's equations 7 and 8, after their projections, for a batch of queries.
 
     Args:
-        query, scorer: [rows, units]. The scorer is the equations' w.
+        query: [rows, units].
+        scorer: [1, units], the equations' w.
         keys, values: [rows, premise constituents, width].
         penalty: [rows, premise constituents]: 0, or `MASKED_SCORE` on padding.
 
@@ -36,8 +37,8 @@ def attend(
         The attended premise [rows, width], and the weights [rows, premise constituents].
     """
     match = tf.tanh(keys + tf.expand_dims(query, 1))
-    scores = tf.squeeze(tf.matmul(tf.expand_dims(scorer, 1), match, transpose_b=True), 1)
-    weights = tf.nn.softmax(scores + tf.stop_gradient(penalty))
+    scores = tf.matmul(tf.reshape(match, [-1, scorer.shape[-1]]), scorer, transpose_b=True)
+    weights = tf.nn.softmax(tf.reshape(scores, tf.shape(penalty)) + tf.stop_gradient(penalty))
     return tf.squeeze(tf.expand_dims(weights, 1) @ values, 1), weights
 
 
@@ -59,13 +60,13 @@ class Attention(keras.layers.Layer):
         return self.add_weight((rows, self.units), "glorot_uniform", name=name)
 
     def premise_tables(self, states: tf.Tensor, mask: tf.Tensor) -> Tables:
-        """Projects the premise, once. The tables are the arguments of `attend`, by pair."""
+        """Projects the premise, once. The tables are the arguments of `attend`."""
         shape = tf.shape(states)
         keys = tf.reshape(states, [-1, states.shape[-1]]) @ self.key_kernel
         return {
             "keys": tf.reshape(keys, [shape[0], shape[1], self.units]),
             "values": states,
-            "scorer": tf.tile(self.scorer, [shape[0], 1]),
+            "scorer": tf.convert_to_tensor(self.scorer),
             "penalty": MASKED_SCORE * tf.cast(~mask, states.dtype),
         }
 
@@ -83,7 +84,7 @@ class Attention(keras.layers.Layer):
         schedule: Schedule,
         hypothesis: tf.Tensor,
         earlier: Sequence[tf.Tensor],
-        kernel: tf.Tensor,
+        kernel: tf.Tensor | None,
     ) -> Stage:
         """Attends for each scheduled item.
 
@@ -91,15 +92,23 @@ class Attention(keras.layers.Layer):
             hypothesis: The items' own states, in the schedule's order.
             earlier: The rows of table "h" that feed the query, through `kernel`.
         """
+
+        def values_gradient(tables: Tables, d_tables: Tables) -> tf.Tensor:
+            weights = tf.gather(tables["weights"], packed.grid)
+            d_attended = tf.gather(d_tables["attended"], packed.grid)
+            return tf.matmul(weights, d_attended, transpose_a=True)
+
+        keys, values, penalty = (Rows(t, packed.sentence) for t in ("keys", "values", "penalty"))
         return Stage(
             schedule,
             multiplied=[Rows("h", index) for index in earlier],
             kernel=kernel,
             offset=hypothesis @ self.query_kernel,
-            gate_count=1,
-            carried=[Rows(t, packed.sentence) for t in ("keys", "values", "scorer", "penalty")],
-            activate=attend,
+            squashes=[tf.identity],
+            carried=[keys, values, Rows("scorer"), penalty],
+            combine=attend,
             written=[Rows("attended", packed.row), Rows("weights", packed.row)],
+            deferred={"values": values_gradient},
         )
 
     def get_config(self) -> dict[str, Any]:

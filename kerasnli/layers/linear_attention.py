@@ -6,11 +6,11 @@ import tensorflow as tf
 from kerasnli.layers import executor
 from kerasnli.layers.attention import Attended, Attention
 from kerasnli.layers.encoder import Constituents
-from kerasnli.layers.executor import Rows, Stage
 from kerasnli.layers.loops import empty_table
 from kerasnli.layers.lstm_cell import LSTMCell
 from kerasnli.layers.packing import build_chain, pack
 from kerasnli.layers.schedule import plan_by_transition
+from kerasnli.layers.stage import Rows, Stage
 
 
 @keras.saving.register_keras_serializable("kerasnli")
@@ -52,10 +52,11 @@ class LinearAttention(Attention):
             schedule,
             multiplied=[Rows("attended", chain.row), Rows("h", chain.previous)],
             kernel=kernel,
-            offset=tf.nn.bias_add(own @ own_kernel, self.cell.bias),
-            gate_count=self.cell.GATES,
+            bias=self.cell.bias,
+            offset=own @ own_kernel,
+            squashes=self.cell.SQUASHES,
             carried=[Rows("c", chain.previous)],
-            activate=self.cell.activate,
+            combine=self.cell.combine,
             written=[Rows("h", chain.row), Rows("c", chain.row)],
         )
         tables = executor.run(tables, [look, accumulate])

@@ -5,10 +5,10 @@ from typing import NamedTuple
 import tensorflow as tf
 
 from kerasnli.layers import executor
-from kerasnli.layers.executor import Rows, Stage
 from kerasnli.layers.lstm_cell import LSTMCell
-from kerasnli.layers.packing import Chain, Forest, as_table
+from kerasnli.layers.packing import HOST, Chain, Forest, as_table
 from kerasnli.layers.schedule import Schedule, plan_by_transition
+from kerasnli.layers.stage import Rows, Stage, Tables
 from kerasnli.layers.tree_lstm_cell import TreeLSTMCell
 
 
@@ -17,6 +17,10 @@ class State(NamedTuple):
 
     h: tf.Tensor
     c: tf.Tensor
+
+    def take(self, index: tf.Tensor | None) -> "State":
+        """Picks rows. None picks all."""
+        return self if index is None else State(*(tf.gather(part, index) for part in self))
 
 
 def run_lstm(
@@ -35,10 +39,9 @@ def run_lstm(
     schedule = plan_by_transition(chain)
     input_kernel, kernel = tf.split(cell.kernel, [inputs.shape[-1], cell.units])
     if index is None:
-        offset = tf.nn.bias_add(tf.gather(inputs, schedule.items) @ input_kernel, cell.bias)
+        offset = tf.gather(inputs, schedule.items) @ input_kernel
     else:
-        gates = tf.nn.bias_add(inputs @ input_kernel, cell.bias)
-        offset = tf.gather(gates, tf.gather(index, schedule.items))
+        offset = tf.gather(inputs @ input_kernel, tf.gather(index, schedule.items))
     previous = chain.previous
     h = c = empty_table(chain, cell.units, inputs.dtype)
     if initial is not None:  # The initial states go after the table's own rows.
@@ -48,10 +51,11 @@ def run_lstm(
         schedule,
         multiplied=[Rows("h", previous)],
         kernel=kernel,
+        bias=cell.bias,
         offset=offset,
-        gate_count=cell.GATES,
+        squashes=cell.SQUASHES,
         carried=[Rows("c", previous)],
-        activate=cell.activate,
+        combine=cell.combine,
         written=[Rows("h", chain.row), Rows("c", chain.row)],
     )
     return State(**executor.run({"h": h, "c": c}, [stage]))
@@ -65,37 +69,47 @@ def run_tree(
     inputs: tf.Tensor | None = None,
 ) -> State:
     """Composes trees one height at a time. `inputs` is a table with a row for each node."""
-    kernel, offset = cell.kernel, cell.bias
+    kernel, offset = cell.kernel, None
     if inputs is not None:
         kernel, input_kernel = tf.split(cell.kernel, [2 * cell.units, inputs.shape[-1]])
         scheduled = tf.gather(inputs, tf.gather(forest.row, by_height.items))
-        offset = tf.nn.bias_add(scheduled @ input_kernel, cell.bias)
-    stage = composition_stage(forest, by_height, kernel, offset)
+        offset = scheduled @ input_kernel
+    stage = composition_stage(forest, by_height, kernel, cell.bias, offset)
     return State(**executor.run(word_tables(forest, words), [stage]))
 
 
 def run_stack(
-    cell: TreeLSTMCell, tracker: LSTMCell, forest: Forest, words: State
+    cell: TreeLSTMCell,
+    tracker: LSTMCell,
+    forest: Forest,
+    words: State,
+    index: tf.Tensor | None = None,
 ) -> tuple[State, tf.Tensor]:
     """Runs SPINN: at each transition the tracker steps, and then the rows that reduce compose.
 
+    `words` has a row for each word, or any number of rows if `index` names each word's.
     Returns the nodes' states, and a table of the tracker's h at the step that made each node.
     """
-    tables = word_tables(forest, words)
+    tables = word_tables(forest, words.take(index))
     tables["tracker_h"] = tables["tracker_c"] = empty_table(forest, tracker.units, words.h.dtype)
     schedule = plan_by_transition(forest)
-    # The next word's share of the gates is known before the loop, and once for each word.
+    # The next word's share of the gates is known before the loop, and once for each row.
     word_kernel, kernel = tf.split(tracker.kernel, [cell.units, 2 * cell.units + tracker.units])
-    from_word = tf.nn.bias_add(as_table(words.h @ word_kernel), tracker.bias)
+    from_word = as_table(words.h @ word_kernel)
+    next_word = forest.next_word
+    if index is not None:
+        with tf.device(HOST):
+            next_word = tf.gather(tf.pad(index + 1, [[1, 0]]), next_word)
     # The top of the stack is always the node that the transition before made.
     track = Stage(
         schedule,
         multiplied=[Rows("h", forest.second), Rows("h", forest.top), Rows("tracker_h", forest.top)],
         kernel=kernel,
-        offset=tf.gather(from_word, tf.gather(forest.next_word, schedule.items)),
-        gate_count=tracker.GATES,
+        bias=tracker.bias,
+        offset=tf.gather(from_word, tf.gather(next_word, schedule.items)),
+        squashes=tracker.SQUASHES,
         carried=[Rows("tracker_c", forest.top)],
-        activate=tracker.activate,
+        combine=tracker.combine,
         written=[Rows("tracker_h", forest.row), Rows("tracker_c", forest.row)],
     )
     reduces = plan_by_transition(forest, forest.phrases())
@@ -108,7 +122,8 @@ def composition_stage(
     forest: Forest,
     schedule: Schedule,
     kernel: tf.Tensor,
-    offset: tf.Tensor,
+    bias: tf.Tensor,
+    offset: tf.Tensor | None = None,
     context: str | None = None,
 ) -> Stage:
     """A TreeLSTM on tables "h" and "c" that may also read each node's row of table `context`."""
@@ -117,15 +132,16 @@ def composition_stage(
         schedule,
         multiplied=[Rows("h", forest.second), Rows("h", forest.top), *own],
         kernel=kernel,
+        bias=bias,
         offset=offset,
-        gate_count=TreeLSTMCell.GATES,
+        squashes=TreeLSTMCell.SQUASHES,
         carried=[Rows("c", forest.second), Rows("c", forest.top)],
-        activate=TreeLSTMCell.activate,
+        combine=TreeLSTMCell.combine,
         written=[Rows("h", forest.row), Rows("c", forest.row)],
     )
 
 
-def word_tables(forest: Forest, words: State) -> executor.Tables:
+def word_tables(forest: Forest, words: State) -> Tables:
     """Tables "h" and "c" with the words filled in, and room for the phrases."""
     phrases = tf.size(forest.row) - tf.shape(words.h)[0]
     return {"h": as_table(words.h, phrases), "c": as_table(words.c, phrases)}

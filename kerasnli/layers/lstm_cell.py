@@ -23,6 +23,7 @@ class LSTMCell(keras.layers.Layer):
     """
 
     GATES = 4
+    SQUASHES = (tf.sigmoid, tf.sigmoid, tf.sigmoid, tf.tanh)
 
     def __init__(
         self, units: int, kernel_initializer: Any = "glorot_uniform", **kwargs: Any
@@ -39,12 +40,20 @@ class LSTMCell(keras.layers.Layer):
         self.bias.assign(np.repeat([0.0, 1.0, 0.0, 0.0], self.units))  # Forget gates start open.
 
     @staticmethod
-    def activate(
+    def combine(
         i: tf.Tensor, f: tf.Tensor, o: tf.Tensor, g: tf.Tensor, c: tf.Tensor
     ) -> tuple[tf.Tensor, tf.Tensor]:
-        """Maps the gates before their nonlinearities, and the previous c, to (h, c)."""
-        c = tf.sigmoid(f) * c + tf.sigmoid(i) * tf.tanh(g)
-        return tf.sigmoid(o) * tf.tanh(c), c
+        """Maps the gates after their `SQUASHES`, and the previous c, to (h, c)."""
+        c = f * c + i * g
+        return o * tf.tanh(c), c
+
+    @classmethod
+    def activate(
+        cls, i: tf.Tensor, f: tf.Tensor, o: tf.Tensor, g: tf.Tensor, c: tf.Tensor
+    ) -> tuple[tf.Tensor, tf.Tensor]:
+        """`combine`, for the gates before their `SQUASHES`."""
+        i, f, o, g = (squash(x) for squash, x in zip(cls.SQUASHES, (i, f, o, g), strict=True))
+        return cls.combine(i, f, o, g, c)
 
     def call(self, inputs: tf.Tensor, state: tuple) -> tuple[tf.Tensor, tf.Tensor]:
         h, c = state

@@ -10,8 +10,8 @@ from kerasnli.layers.packing import HOST, build_forest, pack
 from kerasnli.layers.schedule import Schedule, plan_by_height
 from kerasnli.layers.tree_lstm_cell import TreeLSTMCell
 
-# Each attention score needs a few vectors of memory. A height with more is cut into several steps.
-MAX_SCORES = 2**14
+# Each attention score needs a few vectors. A height with more is cut into steps that fit a cache.
+MAX_SCORES = 2**12
 
 
 @keras.saving.register_keras_serializable("kerasnli")
@@ -48,31 +48,30 @@ class TreeAttention(Attention):
             places = (tf.gather(part, nodes) for part in (forest.sentence, forest.position))
             return pack(hypothesis.states, *places)
 
-        widths = [2 * self.units, premise.states.shape[-1], hypothesis.states.shape[-1]]
-        child_kernel, attended_kernel, own_kernel = tf.split(self.cell.kernel, widths)
         tables = self.loop_tables(premise.states, premise.mask, forest)
 
         own = states_of(words)
         look = self.attention_stage(forest, at_once.at_most(most), own, [], None)
-        tables = executor.run(tables, [look])
-        attended = tables["attended"][1 : tf.size(words) + 1]
-        gates = attended @ attended_kernel + own @ own_kernel
-        gates = tf.split(tf.nn.bias_add(gates, self.cell.bias), self.cell.GATES, axis=1)
-        word_states = loops.State(*self.cell.activate(*gates))
-        tables.update(loops.word_tables(forest, word_states))
+        of_words = executor.run(tables, [look])
+        attended = of_words["attended"][1 : tf.size(words) + 1]
+        tables.update(loops.word_tables(forest, self._word_states(attended, own)))
 
         by_height = plan_by_height(forest).at_most(most)
         own = states_of(by_height.items)
         children = [forest.second, forest.top]
         look = self.attention_stage(forest, by_height, own, children, self.state_kernel)
+        kernel, own_kernel = tf.split(self.cell.kernel, [-1, own.shape[-1]])
         compose = loops.composition_stage(
-            forest,
-            by_height,
-            kernel=tf.concat([child_kernel, attended_kernel], axis=0),
-            offset=tf.nn.bias_add(own @ own_kernel, self.cell.bias),
-            context="attended",
+            forest, by_height, kernel, self.cell.bias, own @ own_kernel, context="attended"
         )
         tables = executor.run(tables, [look, compose])
-        return Attended(
-            tf.gather(tables["h"], forest.root), tf.gather(tables["weights"], forest.grid)
-        )
+        weights = tf.gather(of_words["weights"] + tables["weights"], forest.grid)
+        return Attended(tf.gather(tables["h"], forest.root), weights)
+
+    def _word_states(self, attended: tf.Tensor, own: tf.Tensor) -> loops.State:
+        """The cell without the kernel's rows for children, or its columns for forget gates."""
+        with_bias = tf.concat([self.cell.kernel[2 * self.units :], self.cell.bias[None]], axis=0)
+        i, _, o_and_g = tf.split(with_bias, [self.units, 2 * self.units, -1], axis=1)
+        inputs = tf.concat([attended, own, tf.ones_like(own[:, :1])], axis=1)
+        i, o, g = tf.split(inputs @ tf.concat([i, o_and_g], axis=1), 3, axis=1)
+        return loops.State(*self.cell.activate(i, None, None, o, g))

@@ -102,20 +102,26 @@ class TreeEncoder(Encoder):
     def call(self, ids: tf.Tensor, transitions: tf.Tensor, training: bool = False) -> Constituents:
         ids, transitions, distinct = distinct_trees(ids, transitions, self.share_repeats)
         forest = build_forest(transitions)
-        words = self._encode_words(ids, distinct.copies, training)
+        words, index = self._encode_words(ids, distinct.copies, training)
 
         by_height = plan_by_height(forest)
         if self.tracker_units:
-            nodes, tracked = loops.run_stack(self.cells[0], self.tracker, forest, words)
+            nodes, tracked = loops.run_stack(self.cells[0], self.tracker, forest, words, index)
         else:
-            nodes = loops.run_tree(self.cells[0], forest, by_height, words)
+            nodes = loops.run_tree(self.cells[0], forest, by_height, words.take(index))
         for cell in self.cells[1:]:
             below = tf.concat([nodes.h, tracked], axis=1) if self.track_all_layers else nodes.h
-            nodes = loops.run_tree(cell, forest, by_height, words, below)
+            nodes = loops.run_tree(cell, forest, by_height, words.take(index), below)
         return unpack(nodes.h, forest.grid, forest.spans, forest.root, distinct.copy_of)
 
-    def _encode_words(self, ids: tf.Tensor, copies: tf.Tensor, training: bool) -> loops.State:
-        """Projects and normalises each distinct word once, weighted by how often it occurs."""
+    def _encode_words(
+        self, ids: tf.Tensor, copies: tf.Tensor, training: bool
+    ) -> tuple[loops.State, tf.Tensor | None]:
+        """Projects and normalises each distinct word once, weighted by how often it occurs.
+
+        Returns their states and each word's index there. Dropout makes every word distinct, and
+        the index None.
+        """
         with tf.device(HOST):
             chain = build_chain(tf.not_equal(ids, PAD_ID))
             vocabulary, index = tf.unique(pack(ids, chain.sentence, chain.position))
@@ -123,8 +129,10 @@ class TreeEncoder(Encoder):
                 tf.gather(copies, chain.sentence), index, tf.size(vocabulary)
             )
         states = self.norm(self.projection(self.embedding(vocabulary)), counts, training=training)
-        h, c = (tf.gather(part, index) for part in tf.split(states, 2, axis=1))
-        return loops.State(*(self.word_dropout(part, training=training) for part in (h, c)))
+        words = loops.State(*tf.split(states, 2, axis=1))
+        if not (training and self.dropout):
+            return words, index
+        return loops.State(*(self.word_dropout(x, training=True) for x in words.take(index))), None
 
     def get_config(self) -> dict[str, Any]:
         return {

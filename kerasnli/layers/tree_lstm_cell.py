@@ -27,6 +27,7 @@ class TreeLSTMCell(keras.layers.Layer):
     """
 
     GATES = 5
+    SQUASHES = (tf.sigmoid, tf.sigmoid, tf.sigmoid, tf.sigmoid, tf.tanh)
 
     def __init__(self, units: int, kernel_initializer: Any = None, **kwargs: Any) -> None:
         super().__init__(**kwargs)
@@ -43,7 +44,7 @@ class TreeLSTMCell(keras.layers.Layer):
         self.bias.assign(np.repeat([0.0, 1.0, 1.0, 0.0, 0.0], self.units))
 
     @staticmethod
-    def activate(
+    def combine(
         i: tf.Tensor,
         f_left: tf.Tensor,
         f_right: tf.Tensor,
@@ -52,11 +53,27 @@ class TreeLSTMCell(keras.layers.Layer):
         c_left: tf.Tensor | None = None,
         c_right: tf.Tensor | None = None,
     ) -> tuple[tf.Tensor, tf.Tensor]:
-        """Maps the gates before their nonlinearities, and the children's c if any, to (h, c)."""
-        c = tf.sigmoid(i) * tf.tanh(g)
+        """Maps the gates after their `SQUASHES`, and the children's c if any, to (h, c)."""
+        c = i * g
         if c_left is not None:
-            c += tf.sigmoid(f_left) * c_left + tf.sigmoid(f_right) * c_right
-        return tf.sigmoid(o) * tf.tanh(c), c
+            c += f_left * c_left + f_right * c_right
+        return o * tf.tanh(c), c
+
+    @classmethod
+    def activate(
+        cls,
+        i: tf.Tensor,
+        f_left: tf.Tensor | None,
+        f_right: tf.Tensor | None,
+        o: tf.Tensor,
+        g: tf.Tensor,
+        c_left: tf.Tensor | None = None,
+        c_right: tf.Tensor | None = None,
+    ) -> tuple[tf.Tensor, tf.Tensor]:
+        """`combine`, for the gates before their `SQUASHES`. A word needs no forget gates."""
+        each = zip(cls.SQUASHES, (i, f_left, f_right, o, g), strict=True)
+        i, f_left, f_right, o, g = (None if x is None else squash(x) for squash, x in each)
+        return cls.combine(i, f_left, f_right, o, g, c_left, c_right)
 
     def call(
         self, left: tuple, right: tuple, inputs: tf.Tensor | None = None
