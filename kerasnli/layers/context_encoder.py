@@ -9,7 +9,7 @@ from kerasnli.constants import PAD_ID
 from kerasnli.layers import loops
 from kerasnli.layers.encoder import Constituents, Encoder, distinct_trees, unpack
 from kerasnli.layers.lstm_cell import LSTMCell
-from kerasnli.layers.packing import HOST, build_chain, build_forest, pack
+from kerasnli.layers.packing import HOST, build_chain, build_forest, items_of, pack
 from kerasnli.layers.schedule import plan_by_height
 from kerasnli.layers.tree_lstm_cell import TreeLSTMCell
 
@@ -61,7 +61,7 @@ class ContextEncoder(Encoder):
             loops.run_lstm(reader, chain, vectors, index=index)
             for reader, chain in zip(self.readers, chains, strict=True)
         ]
-        words = loops.State(*(tf.concat(tables, axis=1)[1:] for tables in zip(*read, strict=True)))
+        words = loops.State(*(items_of(tf.concat(both, 1)) for both in zip(*read, strict=True)))
 
         forest = build_forest(transitions)
         nodes = loops.run_tree(self.cell, forest, plan_by_height(forest), words)

@@ -82,6 +82,11 @@ def as_table(rows: tf.Tensor, spare_rows: tf.Tensor | int = 0) -> tf.Tensor:
     return tf.pad(rows, [[1, spare_rows], [0, 0]])
 
 
+def items_of(table: tf.Tensor) -> tf.Tensor:
+    """Takes the zero row away again. The gradient of `table[1:]` would be several times slower."""
+    return tf.slice(table, [1, 0], [-1, -1])
+
+
 def build_chain(mask: tf.Tensor, reverse: bool = False) -> Chain:
     """Packs a right-padded [batch, length] mask. Rows are the same in either direction."""
     with tf.device(HOST):

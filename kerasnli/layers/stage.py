@@ -20,6 +20,7 @@ from typing import NamedTuple
 import tensorflow as tf
 
 from kerasnli.layers import inplace
+from kerasnli.layers.affine import with_bias, with_ones
 from kerasnli.layers.packing import HOST
 from kerasnli.layers.schedule import Schedule
 
@@ -67,11 +68,7 @@ class Stage(NamedTuple):
     deferred: Mapping[str, Callable[[Tables, Tables], tf.Tensor]] = {}
 
     def prepared(self) -> "Stage":
-        """Reorders the pointers so that each step's are one slice, and folds the bias in.
-
-        The bias becomes the kernel's last row. Added on its own, oneDNN would fuse it with the
-        product, into an op that is slower and that compiles anew for each number of rows.
-        """
+        """Reorders the pointers so that each step's are one slice, and folds the bias in."""
 
         def reorder(group: Sequence[Rows]) -> list[Rows]:
             with tf.device(HOST):
@@ -80,7 +77,7 @@ class Stage(NamedTuple):
 
         kernel = None if self.kernel is None else tf.convert_to_tensor(self.kernel)
         if self.bias is not None:
-            kernel = tf.concat([kernel, tf.expand_dims(self.bias, 0)], axis=0)
+            kernel = with_bias(kernel, self.bias)
         return self._replace(
             kernel=kernel,
             multiplied=reorder(self.multiplied),
@@ -103,9 +100,7 @@ class Stage(NamedTuple):
         now, saved, terms = self._slicer(step), [], []
         if self.kernel is not None:
             inputs = _read(tables, self.multiplied, now)
-            if self.bias is not None:
-                inputs.append(tf.ones([tf.shape(inputs[0])[0], 1], self.kernel.dtype))
-            saved.append(tf.concat(inputs, axis=1))
+            saved.append(tf.concat(inputs, axis=1) if self.bias is None else with_ones(inputs))
             terms.append(saved[0] @ self.kernel)
         if self.offset is not None:
             terms.append(now(self.offset))

@@ -4,6 +4,7 @@ import keras
 import tensorflow as tf
 
 from kerasnli.layers import executor, loops
+from kerasnli.layers.affine import affine
 from kerasnli.layers.attention import Attended, Attention
 from kerasnli.layers.encoder import Constituents
 from kerasnli.layers.packing import HOST, build_forest, pack
@@ -70,8 +71,8 @@ class TreeAttention(Attention):
 
     def _word_states(self, attended: tf.Tensor, own: tf.Tensor) -> loops.State:
         """The cell without the kernel's rows for children, or its columns for forget gates."""
-        with_bias = tf.concat([self.cell.kernel[2 * self.units :], self.cell.bias[None]], axis=0)
-        i, _, o_and_g = tf.split(with_bias, [self.units, 2 * self.units, -1], axis=1)
-        inputs = tf.concat([attended, own, tf.ones_like(own[:, :1])], axis=1)
-        i, o, g = tf.split(inputs @ tf.concat([i, o_and_g], axis=1), 3, axis=1)
+        kernel = self.cell.kernel[2 * self.units :]
+        parts = (tf.split(w, self.cell.GATES, axis=-1) for w in (kernel, self.cell.bias))
+        kernel, bias = (tf.concat([i, o, g], axis=-1) for i, _, _, o, g in parts)
+        i, o, g = tf.split(affine([attended, own], kernel, bias), 3, axis=1)
         return loops.State(*self.cell.activate(i, None, None, o, g))

@@ -6,11 +6,11 @@ import keras
 import tensorflow as tf
 
 from kerasnli.layers import loops
+from kerasnli.layers.affine import affine
 from kerasnli.layers.arguments import check_count
 from kerasnli.layers.attention import MASKED_SCORE, Attended
-from kerasnli.layers.classifier import pair_features
 from kerasnli.layers.encoder import Constituents
-from kerasnli.layers.packing import HOST, as_table, build_forest, pack
+from kerasnli.layers.packing import HOST, as_table, build_forest, items_of, pack
 from kerasnli.layers.schedule import plan_by_height
 from kerasnli.layers.tree_lstm_cell import TreeLSTMCell
 
@@ -61,16 +61,18 @@ class TreeComparison(keras.layers.Layer):
             by_row = tf.concat([words, forest.phrases()], axis=0)
             sentence, position = (tf.gather(f, by_row) for f in (forest.sentence, forest.position))
         own, found = (pack(x, sentence, position) for x in (both.states, weights @ others))
-        compared = self.compare(pair_features(own, found))
+        compared = self._compare(own, found)
 
+        of_words = tf.slice(compared, [0, 0], [tf.size(words), self.units])
         # A word has no children, and so no use for forget gates.
-        i, o, g = tf.split(self.word_gates(compared[: tf.size(words)]), 3, axis=1)
+        gates = affine([of_words], self.word_gates.kernel, self.word_gates.bias)
+        i, o, g = tf.split(gates, 3, axis=1)
         leaves = loops.State(*self.cell.activate(i, None, None, o, g))
         table = loops.run_tree(
             self.cell, forest, plan_by_height(forest), leaves, as_table(compared)
         ).h
 
-        states, count = table[1:], tf.size(forest.root)
+        states, count = items_of(table), tf.size(forest.root)
         pooled = [
             tf.math.unsorted_segment_max(states, sentence, count),
             tf.math.unsorted_segment_mean(states, sentence, count),
@@ -78,6 +80,12 @@ class TreeComparison(keras.layers.Layer):
         ]
         features = tf.concat(tf.split(tf.concat(pooled, axis=1), 2), axis=1)
         return Attended(features, tf.split(weights * real[..., None], 2)[1])
+
+    def _compare(self, own: tf.Tensor, found: tf.Tensor) -> tf.Tensor:
+        """`self.compare` on the `pair_features`, with the difference folded into the kernel."""
+        of_own, of_found, of_difference, of_product = tf.split(self.compare.kernel, 4)
+        kernel = tf.concat([of_own + of_difference, of_found - of_difference, of_product], axis=0)
+        return tf.nn.relu(affine([own, found, own * found], kernel, self.compare.bias))
 
     def get_config(self) -> dict[str, Any]:
         return {**super().get_config(), "units": self.units}

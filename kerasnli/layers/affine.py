@@ -1,0 +1,24 @@
+"""Adding a bias inside a matrix product, as the kernel's row for a column of ones.
+
+oneDNN fuses a product and a separate bias into one op. That op is slower than the product alone,
+and it is compiled anew for each number of rows, which here differs from step to step.
+"""
+
+from collections.abc import Sequence
+
+import tensorflow as tf
+
+
+def with_ones(inputs: Sequence[tf.Tensor]) -> tf.Tensor:
+    """Joins [rows, width] matrices side by side, with a column of ones after them."""
+    return tf.concat([*inputs, tf.ones([tf.shape(inputs[0])[0], 1], inputs[0].dtype)], axis=1)
+
+
+def with_bias(kernel: tf.Tensor, bias: tf.Tensor) -> tf.Tensor:
+    """Makes the bias the kernel's last row."""
+    return tf.concat([kernel, tf.expand_dims(bias, 0)], axis=0)
+
+
+def affine(inputs: Sequence[tf.Tensor], kernel: tf.Tensor, bias: tf.Tensor) -> tf.Tensor:
+    """`concat(inputs) @ kernel + bias`."""
+    return with_ones(inputs) @ with_bias(kernel, bias)
