@@ -19,6 +19,7 @@ _SHAPES = (
     "track_all_layers",
     "mlp_units",
     "mlp_layers",
+    "members",
 )
 _HABITS = ("vectors", "train_vectors", "hypothesis_only", "trees")
 
@@ -52,6 +53,7 @@ _LICHY_LSTM: Settings = {
 }
 _LICHY_BOW = {**_LICHY_LSTM, "embedding_dropout": 0, "mlp_dropout": 0.1, "l2": 5e-4, "clip_norm": 0}
 _LICHY_ATTENTION = {**_LICHY_LSTM, "decay_rate": 0.9}
+_LICHY_FAST: Settings = {"curved_start": True, "balance_classes": True}
 _LICHY_SIZES: Settings = {
     "vectors": "glove.6B.100d",
     "units": 100,
@@ -69,6 +71,7 @@ class Preset:
         model_class: "module.Class" under `kerasnli.models`.
         settings: What both recipes change in `RunConfig`'s defaults.
         paper: What the `paper` recipe changes besides. None where there is no paper.
+        fast: What the `fast` recipe changes besides.
     """
 
     model_class: str
@@ -77,6 +80,7 @@ class Preset:
     settings: Settings = field(default_factory=dict)
     paper: Settings | None = field(default_factory=_GUPTA.copy)
     uses_trees: bool = True
+    fast: Settings = field(default_factory=dict)
 
 
 PRESETS = {
@@ -87,6 +91,7 @@ PRESETS = {
         {"vectors": "glove.6B.100d", "mlp_units": 60, "embedding_dropout": 0},
         _LICHY_BOW,
         uses_trees=False,
+        fast={**_LICHY_FAST, "learning_rate": 8e-3},
     ),
     "lstm-100": Preset(
         "small_lstm.SmallLSTM",
@@ -95,6 +100,7 @@ PRESETS = {
         _LICHY_SIZES,
         _LICHY_LSTM,
         uses_trees=False,
+        fast={**_LICHY_FAST, "embedding_dropout": 0.2},
     ),
     "lstm-att": Preset(
         "attentive_lstm.AttentiveLSTM",
@@ -103,6 +109,7 @@ PRESETS = {
         _LICHY_SIZES,
         _LICHY_ATTENTION,
         uses_trees=False,
+        fast={**_LICHY_FAST, "embedding_dropout": 0.2},
     ),
     "lstm": Preset("lstm.LSTM", "300D LSTM encoder", "Gupta and Desai, table 2", uses_trees=False),
     "match-lstm": Preset(
@@ -131,8 +138,9 @@ PRESETS = {
             "units": 128,
             "mlp_units": 256,
             "mlp_layers": 1,
-            "embedding_dropout": 0.1,
-            "mlp_dropout": 0.2,
+            "members": 2,
+            "embedding_dropout": 0.2,
+            "mlp_dropout": 0.3,
             "learning_rate": 2e-3,
             "balance_classes": True,
         },
@@ -165,7 +173,7 @@ def make_config(model: str | None = None, recipe: str = "fast", **settings: Any)
     preset = get_preset(model)
     if recipe == "paper" and preset.paper is None:
         raise InputError(f'"{model}" comes from no paper, so its only recipe is "fast".')
-    of_recipe = (preset.paper or {}) if recipe == "paper" else {}
+    of_recipe = (preset.paper or {}) if recipe == "paper" else preset.fast
     values = {"recipe": recipe, **preset.settings, **of_recipe, **settings}
     if values.get("vectors") == "none":  # Random vectors are of no use frozen.
         values.setdefault("train_vectors", True)

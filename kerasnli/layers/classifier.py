@@ -3,11 +3,16 @@
 from typing import Any
 
 import keras
+import numpy as np
 import tensorflow as tf
 
 from kerasnli.constants import LABELS
 from kerasnli.layers.arguments import check_count, check_rate, narrow_uniform, wide_normal
 from kerasnli.layers.batch_norm import BatchNorm
+
+STARTS = ("plain", "curved", "opposed")
+_MOST_CURVED = 0.66  # Where tanh's second derivative is largest.
+_CURVED_GAIN = 2.0
 
 
 def pair_features(premise: tf.Tensor, hypothesis: tf.Tensor) -> tf.Tensor:
@@ -29,6 +34,9 @@ class Classifier(keras.layers.Layer):
         activation: The name of their activation.
         dropout: The drop rate.
         batch_norm: Whether to normalise. If so, kernels start as SPINN's do; if not, as Keras's.
+        start: For tanh layers. Near 0, tanh is almost linear and cannot relate one feature to
+            another. "curved" starts the biases where it bends most, and doubles the first kernel.
+            "opposed" also starts that kernel as the difference of the features' two halves.
 
     Call with `features` [batch, width]. It returns probabilities [batch, 3] for entailment,
     neutral and contradiction.
@@ -41,6 +49,7 @@ class Classifier(keras.layers.Layer):
         activation: str = "relu",
         dropout: float = 0.0,
         batch_norm: bool = True,
+        start: str = "plain",
         **kwargs: Any,
     ) -> None:
         super().__init__(**kwargs)
@@ -50,6 +59,9 @@ class Classifier(keras.layers.Layer):
         self.activation = activation
         self.dropout = check_rate("dropout", dropout)
         self.batch_norm = batch_norm
+        if start not in STARTS:
+            raise ValueError(f"`start` must be one of {', '.join(STARTS)}. Received: {start!r}")
+        self.start = start
 
     def build(self, features_shape: tuple) -> None:
         widths = [features_shape[-1]] + [self.units] * self.num_layers
@@ -71,6 +83,17 @@ class Classifier(keras.layers.Layer):
             )
             dense.build((None, width))
             self.denses.append(dense)
+        if self.start != "plain" and self.num_layers:
+            self._start_curved()
+
+    def _start_curved(self) -> None:
+        for dense in self.denses[:-1]:
+            dense.bias.assign(np.resize([_MOST_CURVED, -_MOST_CURVED], self.units))
+        kernel = _CURVED_GAIN * self.denses[0].kernel
+        if self.start == "opposed":
+            half = tf.split(kernel, 2)[0]
+            kernel = tf.concat([half, -half], axis=0)
+        self.denses[0].kernel.assign(kernel)
 
     def call(self, features: tf.Tensor, training: bool = False) -> tf.Tensor:
         for number, dense in enumerate(self.denses):
@@ -80,5 +103,5 @@ class Classifier(keras.layers.Layer):
         return features
 
     def get_config(self) -> dict[str, Any]:
-        names = ("units", "num_layers", "activation", "dropout", "batch_norm")
+        names = ("units", "num_layers", "activation", "dropout", "batch_norm", "start")
         return {**super().get_config(), **{name: getattr(self, name) for name in names}}

@@ -17,7 +17,7 @@ class AttentiveLSTM(PairModel):
         self.premise_encoder = self.new_sequence_encoder(return_state=True)
         self.hypothesis_encoder = self.new_sequence_encoder()
         self.attention = FinalAttention(self.config.units)
-        self.classifier = self.new_classifier(activation="tanh", batch_norm=False)
+        self.classifier = self.new_tanh_classifier(side_by_side=False)
 
     def match(self, premise: Sentences, hypothesis: Sentences, training: bool) -> Match:
         first, state = self.premise_encoder(premise.ids, training=training)

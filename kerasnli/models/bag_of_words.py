@@ -15,7 +15,7 @@ class BagOfWords(SentenceModel):
 
     def create_layers(self) -> None:
         self.word_dropout = keras.layers.Dropout(self.config.embedding_dropout)
-        self.classifier = self.new_classifier(activation="tanh", batch_norm=False)
+        self.classifier = self.new_tanh_classifier(side_by_side=True)
 
     def encode(self, sentences: Sentences, training: bool = False) -> tf.Tensor:
         chain = build_chain(tf.not_equal(sentences.ids, PAD_ID))

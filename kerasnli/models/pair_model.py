@@ -55,6 +55,7 @@ class PairModel(SingleTraceModel):
     Args:
         config: The run's config, or its `to_dict()`.
         vocabulary_size, vector_width: The shape of the word vectors.
+        embedding: Another model's word vectors, to share them.
     """
 
     encodes = False  # Whether the model has `encode`.
@@ -65,13 +66,14 @@ class PairModel(SingleTraceModel):
         config: RunConfig | dict[str, Any],
         vocabulary_size: int,
         vector_width: int,
+        embedding: keras.layers.Embedding | None = None,
         **kwargs: Any,
     ) -> None:
         super().__init__(**kwargs)
         self.config = config if isinstance(config, RunConfig) else RunConfig.from_dict(config)
         self.vocabulary_size = vocabulary_size
         self.vector_width = vector_width
-        self.embedding = keras.layers.Embedding(vocabulary_size, vector_width)
+        self.embedding = embedding or keras.layers.Embedding(vocabulary_size, vector_width)
         self.create_layers()
         self.embedding.trainable = self.config.train_vectors
 
@@ -85,7 +87,8 @@ class PairModel(SingleTraceModel):
 
     def build(self, input_shape: Any = None) -> None:
         # All sizes are in the config, so any batch builds every layer.
-        self.embedding.build()
+        if not self.embedding.built:
+            self.embedding.build()
         with tf.init_scope():
             self.call({name: tf.ones([1, 1], tf.int32) for name in BATCH_SPEC})
 
@@ -120,7 +123,7 @@ class PairModel(SingleTraceModel):
             loss *= devices * rows / sum_over_devices(rows)
         if training and self.config.l2:
             halved_squares = tf.add_n([tf.nn.l2_loss(w) for w in self.trainable_weights])
-            loss += 2 * self.config.l2 * halved_squares / devices
+            loss += 2 * self.config.l2 * halved_squares / (devices * self.config.members)
         return loss
 
     def count_trainable(self) -> int:
@@ -133,6 +136,12 @@ class PairModel(SingleTraceModel):
         return Classifier(
             config.mlp_units, config.mlp_layers, dropout=config.mlp_dropout, **options
         )
+
+    def new_tanh_classifier(self, side_by_side: bool) -> Classifier:
+        """de Lichy's classifier, for two sentence vectors side by side or for one state."""
+        curved = "opposed" if side_by_side else "curved"
+        start = curved if self.config.curved_start else "plain"
+        return self.new_classifier(activation="tanh", batch_norm=False, start=start)
 
     def new_tree_encoder(self) -> TreeEncoder:
         """The tree encoder that the config describes."""

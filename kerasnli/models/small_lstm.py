@@ -12,7 +12,7 @@ class SmallLSTM(LSTM):
 
     def create_layers(self) -> None:
         self.encoder = self.new_sequence_encoder()
-        self.classifier = self.new_classifier(activation="tanh", batch_norm=False)
+        self.classifier = self.new_tanh_classifier(side_by_side=True)
 
     def join(self, premise: tf.Tensor, hypothesis: tf.Tensor) -> tf.Tensor:
         return tf.concat([premise, hypothesis], axis=-1)

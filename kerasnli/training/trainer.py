@@ -12,6 +12,7 @@ import tensorflow as tf
 from kerasnli.config import RunConfig
 from kerasnli.constants import LABELS
 from kerasnli.files import remove, write_json
+from kerasnli.former_presets import as_started
 from kerasnli.models import build_model
 from kerasnli.models.optimizers import compile_model, count_steps
 from kerasnli.runs import manifest, weights
@@ -52,6 +53,7 @@ def train(
     with folders.claim(out, manifest.MANIFEST) as started:
         if started:
             stored = Manifest.read(out)
+            config = as_started(config, stored.config)
             folders.refuse_changed_settings(out, stored.config.to_dict(), config.to_dict())
         strategy = choose_strategy(devices)
         data = data or prepare(config)

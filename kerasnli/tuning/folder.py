@@ -14,6 +14,7 @@ from kerasnli import __version__
 from kerasnli.config import RunConfig
 from kerasnli.errors import InputError
 from kerasnli.files import PARTIAL_PREFIX, atomic_path, remove, write_json
+from kerasnli.former_presets import as_started
 from kerasnli.runs import manifest
 from kerasnli.training.folder import refuse_changed_data, refuse_changed_settings, starting
 from kerasnli.tuning.space import Space, setting_of
@@ -55,13 +56,18 @@ class SearchFolder:
         with starting(self.path):
             write_json(self.path / MANIFEST, {**head, **body, "fingerprints": fingerprints})
 
-    def refuse_changes(self, space: Space, fingerprints: dict[str, str] | None = None) -> None:
-        """Raises InputError unless the search was started with this space, config and data."""
+    def continued(self, space: Space, fingerprints: dict[str, str] | None = None) -> Space:
+        """Returns the space to go on with, if the search was started with it and with this data.
+
+        Raises:
+            InputError: It was not.
+        """
         try:
             stored = json.loads((self.path / MANIFEST).read_text(encoding="utf-8"))
             version = stored["format_version"]
             if not (too_new := version > FORMAT_VERSION):
-                settings = _settings(RunConfig.from_dict(stored["config"]), dict(stored["space"]))
+                config = RunConfig.from_dict(stored["config"])
+                settings = _settings(config, dict(stored["space"]))
                 digests = dict(stored["fingerprints"])
         except (KeyError, TypeError, ValueError) as error:
             raise self._damaged(self.path / MANIFEST, error) from None
@@ -70,9 +76,11 @@ class SearchFolder:
                 f"the search in {self.path} has format {version}, and this kerasnli reads up to "
                 f"{FORMAT_VERSION}. Upgrade kerasnli."
             )
+        space = Space(as_started(space.config, config), space.tables)
         refuse_changed_settings(self.path, settings, _settings(space.config, space.tables))
         if fingerprints is not None:
             refuse_changed_data(self.path, digests, fingerprints)
+        return space
 
     def trial(self, number: int) -> Path:
         """A trial's run folder."""

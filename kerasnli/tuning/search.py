@@ -56,12 +56,13 @@ def search(
     Raises:
         InputError: `out` holds another search, or every trial failed.
     """
-    config, folder = space.config, SearchFolder(out)
+    folder = SearchFolder(out)
     if "KERASTUNER_ORACLE_IP" in os.environ:
         raise InputError("unset KERASTUNER_ORACLE_IP. Use --workers, --listen and --join instead.")
     with claim(out, layout.MANIFEST) as started:
         if started:
-            folder.refuse_changes(space)
+            space = folder.continued(space)
+        config = space.config
         ended = [record.number for record in folder.records()]
         if trials < max(ended, default=0):
             raise InputError(f"{out} already has trial {max(ended)}. Give --trials that or more.")
@@ -72,7 +73,7 @@ def search(
             skip = config.reading.skip_bad_rows
             encoded_test = data.preprocessor.encode(test_pairs, skip_bad_rows=skip)
         if started:
-            folder.refuse_changes(space, data.fingerprints())
+            folder.continued(space, data.fingerprints())
             logger.info("%d of %d trials have already ended", len(ended), trials)
         else:
             folder.start(space, data.fingerprints())

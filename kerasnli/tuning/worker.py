@@ -59,7 +59,7 @@ def _work(job: dict[str, Any]) -> None:
         )
     threading.Thread(target=_watch_chief, args=(chief, answers, token), daemon=True).start()
     space = Space(RunConfig.from_dict(job["config"]), job["space"])
-    folder.refuse_changes(space)
+    space = folder.continued(space)
 
     os.environ["KERASTUNER_ORACLE_IP"] = chief.host
     os.environ["KERASTUNER_ORACLE_PORT"] = str(chief.port)
@@ -72,7 +72,7 @@ def _work(job: dict[str, Any]) -> None:
     from kerasnli.tuning.tuner import ResumableSearch
 
     data = prepare(space.config)
-    folder.refuse_changes(space, data.fingerprints())
+    folder.continued(space, data.fingerprints())
     fit = functools.partial(train, data=data, checkpoint_minutes=job["checkpoint_minutes"])
     scratch = folder.path / token / f"{job['id']}-{os.getpid()}"
     ResumableSearch(space, folder, job["trials"], fit, scratch).run()

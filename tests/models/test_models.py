@@ -36,6 +36,21 @@ def test_a_tree_model_learns_swapped_roles_and_a_bag_of_words_cannot():
     assert accuracy["tree"] > 0.95 and accuracy["bow"] < 0.55
 
 
+def test_a_curved_start_makes_the_first_layer_see_only_the_difference():
+    def answers(**settings):
+        keras.utils.set_random_seed(0)
+        config = support.tiny_config("bow", **settings)
+        model = kerasnli.build_model(config, np.ones((5, 3), np.float32))
+        features = tf.constant([[0.0] * 6, [1.0, 2, 3] * 2, [1.0, 2, 3, 0, 0, 0]])
+        return model.classifier(features).numpy()
+
+    zeros, equal, unequal = answers()
+    assert equal == pytest.approx(zeros, abs=1e-6) and unequal != pytest.approx(zeros, abs=1e-3)
+    assert zeros != pytest.approx([1 / 3] * 3, abs=1e-3)  # The biases are not zero.
+    zeros, equal, _ = answers(curved_start=False)
+    assert zeros == pytest.approx([1 / 3] * 3) and equal != pytest.approx(zeros, abs=1e-3)
+
+
 def test_fit_evaluate_and_predict_each_trace_once_whatever_the_shapes(monkeypatch):
     config = support.tiny_config("spinn")
     data = kerasnli.prepare(config, *support.corpus())

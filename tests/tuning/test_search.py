@@ -49,6 +49,16 @@ def script(monkeypatch, outcomes):
     return configs
 
 
+def test_a_search_from_before_its_preset_changed_goes_on_as_it_began(
+    settings, tmp_path, monkeypatch
+):
+    configs = script(monkeypatch, [0.5, 0.6])
+    space = write_space(tmp_path, {**settings, "model": "bow"}, {"l2": {"values": [0.0, 0.1]}})
+    assert tune(space, "--no-curved-start", "--trials", 1, "--out", tmp_path / "out") == 0
+    assert tune(space, "--trials", 2, "--out", tmp_path / "out") == 0
+    assert [config.curved_start for config in configs] == [False, False]
+
+
 def assert_same_weights(first, second):
     with np.load(first / "weights.npz") as these, np.load(second / "weights.npz") as those:
         for name in these:
