@@ -11,8 +11,7 @@ from kerasnli.runs.manifest import Manifest
 Settings = dict[str, Any]
 
 # What a fine-tuned run must keep of its source, and what it keeps unless told otherwise.
-_SHAPES = (
-    "model",
+SIZES = (
     "units",
     "tracker_units",
     "num_layers",
@@ -21,6 +20,7 @@ _SHAPES = (
     "mlp_layers",
     "members",
 )
+_SHAPES = ("model", *SIZES)
 _HABITS = ("vectors", "train_vectors", "hypothesis_only", "trees")
 
 # Gupta and Desai, section 5, at the best setting of their base code's search for SPINN.

@@ -8,6 +8,7 @@ from typing import Any
 from kerasnli.config import RunConfig, setting_fields, setting_type
 from kerasnli.data.reader import ReadOptions
 from kerasnli.errors import InputError
+from kerasnli.presets import SIZES
 
 # Gupta and Desai, section 5.
 PAPER_SPACE: dict[str, dict[str, Any]] = {
@@ -24,7 +25,6 @@ _DECIDE_THE_DATA = {
     *("vectors", "vector_width", "frequent_words", "train_vectors", "seed"),
     *(field.name for field in dataclasses.fields(ReadOptions)),
 }
-_SIZES = {"units", "tracker_units", "num_layers", "track_all_layers", "mlp_units", "mlp_layers"}
 _TYPES = {field.name: setting_type(field) for field in setting_fields()}
 
 
@@ -52,7 +52,7 @@ class Space:
             fixed: Settings to leave out of the space.
         """
         if tables is None:
-            tables, fixed = PAPER_SPACE, {*fixed, *(_SIZES if config.init_from else ())}
+            tables, fixed = PAPER_SPACE, {*fixed, *(SIZES if config.init_from else ())}
         if not isinstance(tables, Mapping):
             raise InputError(f"the space must be tables like [space.l2], not {tables!r}.")
         checked = {}
@@ -101,7 +101,7 @@ def _checked_table(config: RunConfig, name: str, table: Any) -> dict[str, Any]:
             f"{name} cannot vary, since all trials share one prepared data set and vocabulary. "
             "Run one search for each value."
         )
-    if name in _SIZES and config.init_from:
+    if name in SIZES and config.init_from:
         raise InputError(f"{name} cannot vary, since the run to fine-tune fixes it.")
 
     def checked(value: Any) -> Any:

@@ -111,3 +111,13 @@ def test_a_loop_by_height_takes_one_step_for_each_height():
     balanced = (((1, 2), (3, 4)), ((5, 6), (7, 8)))
     schedule = plan_by_height(build_forest(batch_of([balanced, (1, (2, 3))])[1]))
     assert np.diff(schedule.splits).tolist() == [5, 3, 1]
+
+
+def test_a_functional_model_exports_without_the_loops_gradient(tmp_path):
+    inputs = [keras.Input((None,), dtype="int32") for _ in range(2)]
+    model = keras.Model(inputs, layers.TreeEncoder(embedding(), 6, 2)(*inputs).root)
+    batch = list(batch_of(FOREST))
+    options = tf.saved_model.SaveOptions(experimental_custom_gradients=False)
+    model.export(str(tmp_path), verbose=False, options=options)
+    served = tf.saved_model.load(str(tmp_path)).serve(batch)
+    np.testing.assert_allclose(served, model(batch), atol=1e-6)
