@@ -3,6 +3,7 @@
 from kerasnli.layers.attention import Attended
 from kerasnli.layers.classifier import Classifier, pair_features
 from kerasnli.layers.encoder import Constituents
+from kerasnli.layers.executor import forward_only
 from kerasnli.layers.final_attention import FinalAttention
 from kerasnli.layers.linear_attention import LinearAttention
 from kerasnli.layers.sequence_encoder import SequenceEncoder
@@ -20,5 +21,6 @@ __all__ = [
     "TreeAttention",
     "TreeEncoder",
     "TreeLSTMCell",
+    "forward_only",
     "pair_features",
 ]

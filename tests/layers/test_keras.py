@@ -117,7 +117,7 @@ def test_a_functional_model_exports_without_the_loops_gradient(tmp_path):
     inputs = [keras.Input((None,), dtype="int32") for _ in range(2)]
     model = keras.Model(inputs, layers.TreeEncoder(embedding(), 6, 2)(*inputs).root)
     batch = list(batch_of(FOREST))
-    options = tf.saved_model.SaveOptions(experimental_custom_gradients=False)
-    model.export(str(tmp_path), verbose=False, options=options)
-    served = tf.saved_model.load(str(tmp_path)).serve(batch)
-    np.testing.assert_allclose(served, model(batch), atol=1e-6)
+    with layers.forward_only():
+        model.export(str(tmp_path), verbose=False)
+    loaded = tf.saved_model.load(str(tmp_path))
+    np.testing.assert_allclose(loaded.serve(batch), model(batch), atol=1e-6)
