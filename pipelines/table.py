@@ -42,7 +42,7 @@ def main(dev: str, folder: str) -> None:
         print(
             f"| `{name}` | {summary['parameters']:,} | {summary['steps']:,} "
             f"| {100 * summary['train_accuracy']:.1f} | {' | '.join(scores)} "
-            f"| {summary['training_seconds'] / 60:.0f} |"
+            f"| {summary['training_seconds'] / 60:.1f} |"
         )
 
     labels = np.array([pair.label for pair in kerasnli.read_pairs(dev).pairs])
