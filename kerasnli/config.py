@@ -50,6 +50,7 @@ class RunConfig:
     track_all_layers: bool = _setting(False, "feed the tracker to upper tree layers too")
     initializer: str = _setting("small", "how tree encoders start", choices=("small", "paper"))
     curved_start: bool = _setting(False, "start a tanh classifier ready to compare two vectors")
+    aligned_start: bool = _setting(False, "give attention a bias, and start it on like states")
     mlp_units: int = _setting(1024, "the width of the classifier's layers", least=1)
     mlp_layers: int = _setting(2, "how many hidden layers the classifier has", least=0)
     members: int = _setting(1, "train this many copies, and average their answers", least=1)

@@ -15,6 +15,9 @@ _FORMER: list[tuple[str, dict[str, Any]]] = [
     ("lstm-100", {**_PLAIN_START, "embedding_dropout": 0.04}),
     ("lstm-att", {**_PLAIN_START, "embedding_dropout": 0.04}),
     ("tree-align", {"members": 1, "embedding_dropout": 0.1, "mlp_dropout": 0.2}),
+    ("match-lstm", {"aligned_start": False}),
+    ("linear-att", {"aligned_start": False}),
+    ("tree-att", {"aligned_start": False}),
 ]
 
 

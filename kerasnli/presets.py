@@ -16,6 +16,7 @@ SIZES = (
     "tracker_units",
     "num_layers",
     "track_all_layers",
+    "aligned_start",
     "mlp_units",
     "mlp_layers",
     "members",
@@ -54,6 +55,7 @@ _LICHY_LSTM: Settings = {
 _LICHY_BOW = {**_LICHY_LSTM, "embedding_dropout": 0, "mlp_dropout": 0.1, "l2": 5e-4, "clip_norm": 0}
 _LICHY_ATTENTION = {**_LICHY_LSTM, "decay_rate": 0.9}
 _LICHY_FAST: Settings = {"curved_start": True, "balance_classes": True}
+_ATTENTION_FAST: Settings = {"aligned_start": True}
 _LICHY_SIZES: Settings = {
     "vectors": "glove.6B.100d",
     "units": 100,
@@ -118,6 +120,7 @@ PRESETS = {
         "Gupta and Desai, table 2",
         {"mlp_layers": 0},
         uses_trees=False,
+        fast=_ATTENTION_FAST,
     ),
     "tree": Preset("spinn.SPINN", "TreeLSTM", "Bowman et al. 2016", {"tracker_units": 0}),
     "spinn": Preset("spinn.SPINN", "TreeLSTM with tracker", "Gupta and Desai 4.1"),
@@ -125,10 +128,16 @@ PRESETS = {
         "spinn.SPINN", "stacked TreeLSTMs", "Gupta and Desai 4.2", {"num_layers": 2}
     ),
     "linear-att": Preset(
-        "constituent_attention.LinearAtt", "constituent attention, LSTM", "Gupta and Desai 4.3.1"
+        "constituent_attention.LinearAtt",
+        "constituent attention, LSTM",
+        "Gupta and Desai 4.3.1",
+        fast=_ATTENTION_FAST,
     ),
     "tree-att": Preset(
-        "constituent_attention.TreeAtt", "constituent attention, TreeLSTM", "Gupta and Desai 4.3.2"
+        "constituent_attention.TreeAtt",
+        "constituent attention, TreeLSTM",
+        "Gupta and Desai 4.3.2",
+        fast=_ATTENTION_FAST,
     ),
     "tree-align": Preset(
         "tree_align.TreeAlign",

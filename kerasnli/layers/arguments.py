@@ -2,6 +2,8 @@
 
 import keras
 
+MOST_CURVED = 0.66  # Where the second derivative of tanh is largest.
+
 
 def wide_normal(scale: float = 1.0) -> keras.initializers.Initializer:
     """SPINN's initializer for composition and the MLP: variance 4 / (fan in + fan out)."""

@@ -4,15 +4,19 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import keras
+import numpy as np
 import tensorflow as tf
 
-from kerasnli.layers.arguments import check_count
+from kerasnli.layers.affine import affine
+from kerasnli.layers.arguments import MOST_CURVED, check_count
 from kerasnli.layers.loops import empty_table
 from kerasnli.layers.packing import Chain, Forest
 from kerasnli.layers.schedule import Schedule
 from kerasnli.layers.stage import Rows, Stage, Tables
 
 MASKED_SCORE = -1e9
+# An aligned start: the kernels' deviation as a multiple of Glorot's, and the sum of the scorer.
+_ALIGNED_GAIN, _ALIGNED_SHARPNESS = 4.0, 30.0
 
 
 class Attended(NamedTuple):
@@ -45,15 +49,37 @@ def attend(
 class Attention(keras.layers.Layer):
     """The weights of additive attention, and its stage in a loop. Subclasses add a recurrence."""
 
-    def __init__(self, units: int = 300, **kwargs: Any) -> None:
+    def __init__(self, units: int = 300, aligned_start: bool = False, **kwargs: Any) -> None:
         super().__init__(**kwargs)
         self.units = check_count("units", units)
+        self.aligned_start = aligned_start
 
     def build_attention(self, premise_width: int, hypothesis_width: int) -> None:
         """Makes the equations' W^p, W^h and w."""
         self.key_kernel = self.new_kernel("key_kernel", premise_width)
         self.query_kernel = self.new_kernel("query_kernel", hypothesis_width)
         self.scorer = self.new_kernel("scorer", 1)
+        if self.aligned_start:
+            if premise_width != hypothesis_width:
+                raise ValueError(
+                    "`aligned_start` needs premise and hypothesis states of one width. "
+                    f"Received: {premise_width} and {hypothesis_width}"
+                )
+            self._start_aligned()
+
+    def _start_aligned(self) -> None:
+        """Adds a bias b, and starts with the highest score where two states are equal.
+
+        Without b the score is odd in the two states, and so cannot say how alike they are. Here
+        each two units sum to tanh(b + d) + tanh(b - d), where d projects the states' difference.
+        """
+        units = np.arange(self.units)
+        pairs = tf.gather(self.key_kernel, units // 2, axis=1) * np.where(units % 2, -1, 1)
+        self.key_kernel.assign(_ALIGNED_GAIN * pairs)
+        self.query_kernel.assign(-_ALIGNED_GAIN * pairs)
+        self.scorer.assign(np.full(self.scorer.shape, _ALIGNED_SHARPNESS / self.units))
+        bias = keras.initializers.Constant(MOST_CURVED)
+        self.key_bias = self.add_weight((self.units,), bias, name="key_bias")
 
     def new_kernel(self, name: str, rows: int) -> keras.Variable:
         """Makes a [rows, units] weight."""
@@ -62,7 +88,11 @@ class Attention(keras.layers.Layer):
     def premise_tables(self, states: tf.Tensor, mask: tf.Tensor) -> Tables:
         """Projects the premise, once. The tables are the arguments of `attend`."""
         shape = tf.shape(states)
-        keys = tf.reshape(states, [-1, states.shape[-1]]) @ self.key_kernel
+        rows = tf.reshape(states, [-1, states.shape[-1]])
+        if self.aligned_start:
+            keys = affine([rows], self.key_kernel, self.key_bias)
+        else:
+            keys = rows @ self.key_kernel
         return {
             "keys": tf.reshape(keys, [shape[0], shape[1], self.units]),
             "values": states,
@@ -112,4 +142,4 @@ class Attention(keras.layers.Layer):
         )
 
     def get_config(self) -> dict[str, Any]:
-        return {**super().get_config(), "units": self.units}
+        return {**super().get_config(), "units": self.units, "aligned_start": self.aligned_start}

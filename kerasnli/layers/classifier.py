@@ -7,11 +7,16 @@ import numpy as np
 import tensorflow as tf
 
 from kerasnli.constants import LABELS
-from kerasnli.layers.arguments import check_count, check_rate, narrow_uniform, wide_normal
+from kerasnli.layers.arguments import (
+    MOST_CURVED,
+    check_count,
+    check_rate,
+    narrow_uniform,
+    wide_normal,
+)
 from kerasnli.layers.batch_norm import BatchNorm
 
 STARTS = ("plain", "curved", "opposed")
-_MOST_CURVED = 0.66  # Where tanh's second derivative is largest.
 _CURVED_GAIN = 2.0
 
 
@@ -88,7 +93,7 @@ class Classifier(keras.layers.Layer):
 
     def _start_curved(self) -> None:
         for dense in self.denses[:-1]:
-            dense.bias.assign(np.resize([_MOST_CURVED, -_MOST_CURVED], self.units))
+            dense.bias.assign(np.resize([MOST_CURVED, -MOST_CURVED], self.units))
         kernel = _CURVED_GAIN * self.denses[0].kernel
         if self.start == "opposed":
             half = tf.split(kernel, 2)[0]

@@ -15,6 +15,7 @@ class FinalAttention(Attention):
 
     Args:
         units: The width of the attention and of the result.
+        aligned_start: As in `LinearAttention`.
 
     Call with `premise` and `hypothesis` as `Constituents`. It returns `Attended`, whose weights
     have the shape [batch, 1, premise constituents].

@@ -22,6 +22,8 @@ class LinearAttention(Attention):
 
     Args:
         units: The width of the attention and of the LSTM.
+        aligned_start: Whether to add a bias inside the attention's tanh, and to start out attending
+            to the premise states that are most like the hypothesis's. It learns much faster.
 
     Call with `premise` and `hypothesis`, the `Constituents` of any encoder. It returns
     `Attended`. Padding gets no weight and takes no step.

@@ -25,6 +25,8 @@ class TreeAttention(Attention):
 
     Args:
         units: The width of the attention and of the TreeLSTM.
+        aligned_start: Whether to add a bias inside the attention's tanh, and to start out attending
+            to the premise states that are most like the hypothesis's. It learns much faster.
 
     Call with `premise` and `hypothesis` as `Constituents`; the hypothesis's must be a tree's.
     It returns `Attended`. Padding gets no weight and takes no step.

@@ -16,7 +16,7 @@ class AttentiveLSTM(PairModel):
     def create_layers(self) -> None:
         self.premise_encoder = self.new_sequence_encoder(return_state=True)
         self.hypothesis_encoder = self.new_sequence_encoder()
-        self.attention = FinalAttention(self.config.units)
+        self.attention = FinalAttention(self.config.units, self.config.aligned_start)
         self.classifier = self.new_tanh_classifier(side_by_side=False)
 
     def match(self, premise: Sentences, hypothesis: Sentences, training: bool) -> Match:

@@ -15,7 +15,7 @@ class LinearAtt(AttentionModel):
 
     def create_layers(self) -> None:
         self.encoder = self.new_tree_encoder()
-        self.attention = self.attention_class(self.config.units)
+        self.attention = self.attention_class(self.config.units, self.config.aligned_start)
         self.classifier = self.new_classifier()
 
     def constituents(self, sentences: Sentences, training: bool) -> Constituents:

@@ -13,7 +13,7 @@ class MatchLSTM(AttentionModel):
 
     def create_layers(self) -> None:
         self.encoder = self.new_sequence_encoder()
-        self.attention = LinearAttention(self.config.units)
+        self.attention = LinearAttention(self.config.units, self.config.aligned_start)
         self.classifier = self.new_classifier()
 
     def constituents(self, sentences: Sentences, training: bool) -> Constituents:

@@ -125,7 +125,8 @@ def sequence_encoder(encoder, words, initial):
 
 def look(layer, premise, query):
     """Equations 7 and 8, or 10 and 11, given the bracket that is added to each column."""
-    match = tf.tanh(premise @ layer.key_kernel + query)
+    bias = layer.key_bias if layer.aligned_start else 0
+    match = tf.tanh(premise @ layer.key_kernel + query + bias)
     alpha = tf.nn.softmax(tf.linalg.matvec(match, layer.scorer[0]))
     return times(alpha, premise), alpha
 

@@ -20,10 +20,10 @@ def embedding():
     return keras.layers.Embedding(support.VOCABULARY, 4)
 
 
-def attention(kind):
+def attention(kind, **options):
     def apply(ids, transitions):
         nodes = layers.TreeEncoder(embedding(), 5, tracker_units=0)(ids, transitions)
-        return kind(6)(nodes, nodes).state
+        return kind(6, **options)(nodes, nodes).state
 
     return apply
 
@@ -38,6 +38,7 @@ USES = {
     "LinearAttention": attention(layers.LinearAttention),
     "TreeAttention": attention(layers.TreeAttention),
     "FinalAttention": attention(layers.FinalAttention),
+    "FinalAttention, aligned": attention(layers.FinalAttention, aligned_start=True),
     "Classifier": on_vectors(lambda x: layers.Classifier(5, 1, "tanh", 0.1)(x)),
     "BatchNorm": on_vectors(lambda x: BatchNorm(0.5, 1e-2)(x)),
     "TreeLSTMCell": on_vectors(lambda x: layers.TreeLSTMCell(4)((x, x), (x, x), x)[0]),
