@@ -11,17 +11,44 @@ from typing import Any
 import numpy as np
 
 import kerasnli
+from kerasnli.analysis.breakdown import by_kind
 from kerasnli.analysis.comparison import compare
+from kerasnli.analysis.evidence import Evidence
+from kerasnli.data.pairs import Pair
+from kerasnli.text.trees import read_tree
 
+Records = dict[str, dict[str, Any]]
+
+# The papers' train, dev and test accuracies on all of SNLI, where they give them.
+PAPERS = {
+    "bow": ("", "65.2", ""),
+    "lstm-100": ("79.4", "77.2", ""),
+    "lstm-att": ("81.2", "79.7", ""),
+    "lstm": ("83.9", "82.4", "80.6"),
+    "match-lstm": ("92.0", "86.9", "86.1"),
+    "tree": ("", "", "80.9"),
+    "spinn": ("89.2", "84.8", "83.2"),
+    "deep-tree": ("87.1", "84.0", "83.0"),
+    "linear-att": ("91.4", "86.3", "84.8"),
+    "tree-att": ("88.6", "86.4", "85.0"),
+}
 # Each compares a record's predictions on dev, or its `dev_with_our_parses`, with a baseline's.
 COMPARISONS = [
     ("spinn", "dev_with_our_parses", "spinn"),
+    ("lstm-100", "dev", "bow"),
+    ("lstm-att", "dev", "lstm-100"),
+    ("spinn", "dev", "lstm"),
+    ("spinn", "dev", "tree"),
+    ("deep-tree", "dev", "spinn"),
+    ("match-lstm", "dev", "lstm"),
     ("linear-att", "dev", "spinn"),
     ("tree-att", "dev", "spinn"),
+    ("tree-att", "dev", "linear-att"),
     ("tree-align", "dev", "spinn"),
     ("spinn-small", "dev", "spinn-small-unshared"),
     ("tree-align-small", "dev", "tree-align-small-balanced"),
 ]
+ANALYSED = ["lstm", "spinn", "deep-tree", "linear-att", "tree-att"]
 
 
 def percent(value: float, interval: list[float], form: str = ".1f") -> str:
@@ -33,20 +60,37 @@ def predicted(score: dict[str, Any]) -> np.ndarray:
     return np.array(["enc".index(letter) for letter in score["predicted"]])
 
 
-def main(dev: str, folder: str) -> None:
-    records = {p.stem: json.loads(p.read_text()) for p in sorted(Path(folder).glob("*.json"))}
-    print("| Run | Parameters | Steps | Train | Dev | Test | Minutes |\n" + "|---" * 7 + "|")
-    for name, record in records.items():
-        summary = record["summary"]
-        scores = [percent(record[s]["accuracy"], record[s]["interval"]) for s in ("dev", "test")]
-        print(
-            f"| `{name}` | {summary['parameters']:,} | {summary['steps']:,} "
-            f"| {100 * summary['train_accuracy']:.1f} | {' | '.join(scores)} "
-            f"| {summary['training_seconds'] / 60:.1f} |"
-        )
+def print_table(head: list[str], rows: list[list[str]]) -> None:
+    lines = ["| " + " | ".join(row) + " |" for row in (head, *rows)]
+    print(lines[0], "|---" * len(head) + "|", *lines[1:], "", sep="\n")
 
-    labels = np.array([pair.label for pair in kerasnli.read_pairs(dev).pairs])
-    print("\n| Run | Against | Gain on dev | p |\n" + "|---" * 4 + "|")
+
+def score_row(name: str, record: dict[str, Any]) -> list[str]:
+    summary = record["summary"]
+    return [
+        f"`{name}`",
+        f"{summary['parameters']:,}",
+        f"{100 * summary['train_accuracy']:.1f}",
+        *(percent(record[s]["accuracy"], record[s]["interval"]) for s in ("dev", "test")),
+        f"{summary['training_seconds'] / 60:.1f}",
+    ]
+
+
+def print_scores(records: Records) -> None:
+    head = ["Run", "Parameters", "Train", "Dev", "Test", "Minutes"]
+    print_table(
+        [*head, "Paper: train", "dev", "test"],
+        [[*score_row(name, records[name]), *PAPERS[name]] for name in PAPERS if name in records],
+    )
+    others = {name: record for name, record in records.items() if name not in PAPERS}
+    print_table(
+        [*head, "Steps"],
+        [[*score_row(name, r), f"{r['summary']['steps']:,}"] for name, r in others.items()],
+    )
+
+
+def print_gains(records: Records, labels: np.ndarray) -> None:
+    rows = []
     for name, split, baseline in COMPARISONS:
         if name in records and baseline in records:
             runs = {
@@ -56,7 +100,50 @@ def main(dev: str, folder: str) -> None:
             found = compare(labels, runs)["comparisons"]["new"]
             gain = percent(found["difference"], found["interval"], "+.2f")
             note = "" if split == "dev" else " on our parses"
-            print(f"| `{name}`{note} | `{baseline}` | {gain} | {found['p_value']:.2g} |")
+            rows.append([f"`{name}`{note}", f"`{baseline}`", gain, f"{found['p_value']:.2g}"])
+    print_table(["Run", "Against", "Gain on dev", "p"], rows)
+
+
+def print_errors(records: Records, pairs: list[Pair], labels: np.ndarray) -> None:
+    """Prints each class's F1 on dev, and the accuracy on the report's kinds of pair."""
+    tokens = {
+        f"{side}_tokens": [read_tree(getattr(pair, f"{side}_parse")).tokens for pair in pairs]
+        for side in ("premise", "hypothesis")
+    }
+    columns = {}
+    for name in (name for name in ANALYSED if name in records):
+        dev = records[name]["dev"]
+        evidence = Evidence(
+            title=name,
+            source="dev",
+            premises=[pair.premise for pair in pairs],
+            hypotheses=[pair.hypothesis for pair in pairs],
+            labels=labels,
+            probabilities=np.eye(len(kerasnli.LABELS))[predicted(dev)],
+            features=np.empty((len(pairs), 0)),
+            history=[],
+            skipped=0,
+            explain=None,
+            **tokens,
+        )
+        column = {(f"F1, {c}", row["support"]): row["f1"] for c, row in dev["per_class"].items()}
+        for kind, row in {"all": dev, **by_kind(evidence)}.items():
+            column[f"Accuracy, {kind.replace('_', ' ')}", row["n"]] = row["accuracy"]
+        columns[f"`{name}`"] = column
+    rows = [
+        [title, f"{count:,}", *(f"{100 * c[title, count]:.1f}" for c in columns.values())]
+        for title, count in next(iter(columns.values()), {})
+    ]
+    print_table(["On dev", "Pairs", *columns], rows)
+
+
+def main(dev: str, folder: str) -> None:
+    records = {p.stem: json.loads(p.read_text()) for p in sorted(Path(folder).glob("*.json"))}
+    pairs = kerasnli.read_pairs(dev).pairs
+    labels = np.array([pair.label for pair in pairs])
+    print_scores(records)
+    print_gains(records, labels)
+    print_errors(records, pairs, labels)
 
 
 if __name__ == "__main__":
