@@ -15,6 +15,7 @@ _FORMER: list[tuple[str, dict[str, Any]]] = [
     ("lstm-100", {**_PLAIN_START, "embedding_dropout": 0.04}),
     ("lstm-att", {**_PLAIN_START, "embedding_dropout": 0.04}),
     ("tree-align", {"members": 1, "embedding_dropout": 0.1, "mlp_dropout": 0.2}),
+    ("lstm-att", {"aligned_start": False, "mlp_dropout": 0.04}),
     ("match-lstm", {"aligned_start": False}),
     ("linear-att", {"aligned_start": False}),
     ("tree-att", {"aligned_start": False}),

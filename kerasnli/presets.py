@@ -111,7 +111,7 @@ PRESETS = {
         _LICHY_SIZES,
         _LICHY_ATTENTION,
         uses_trees=False,
-        fast={**_LICHY_FAST, "embedding_dropout": 0.2},
+        fast={**_LICHY_FAST, **_ATTENTION_FAST, "embedding_dropout": 0.2, "mlp_dropout": 0},
     ),
     "lstm": Preset("lstm.LSTM", "300D LSTM encoder", "Gupta and Desai, table 2", uses_trees=False),
     "match-lstm": Preset(

@@ -1,10 +1,13 @@
 """One look at the premise, from the end of the hypothesis."""
 
 import keras
+import numpy as np
 import tensorflow as tf
 
 from kerasnli.layers.attention import Attended, Attention, attend
 from kerasnli.layers.encoder import Constituents
+
+_DIFFERENCE_GAIN = 2.0
 
 
 @keras.saving.register_keras_serializable("kerasnli")
@@ -15,7 +18,8 @@ class FinalAttention(Attention):
 
     Args:
         units: The width of the attention and of the result.
-        aligned_start: As in `LinearAttention`.
+        aligned_start: As in `LinearAttention`. The result then starts as a function of the
+            difference between the attended premise and the hypothesis.
 
     Call with `premise` and `hypothesis` as `Constituents`. It returns `Attended`, whose weights
     have the shape [batch, 1, premise constituents].
@@ -25,6 +29,9 @@ class FinalAttention(Attention):
         premise_width, hypothesis_width = premise_shape[0][-1], hypothesis_shape[0][-1]
         self.build_attention(premise_width, hypothesis_width)
         self.output_kernel = self.new_kernel("output_kernel", premise_width + hypothesis_width)
+        if self.aligned_start:
+            half = _DIFFERENCE_GAIN * np.eye(premise_width, self.units)
+            self.output_kernel.assign(np.concatenate([half, -half]))
 
     def call(self, premise: Constituents, hypothesis: Constituents) -> Attended:
         premise, whole = Constituents(*premise), Constituents(*hypothesis).root

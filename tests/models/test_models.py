@@ -6,6 +6,7 @@ import tensorflow as tf
 import kerasnli
 from kerasnli.data.pairs import PairSet
 from kerasnli.models.optimizers import FusedAdam
+from kerasnli.models.pair_model import Sentences
 from kerasnli.models.spinn import SPINN
 from tests import support
 
@@ -49,6 +50,17 @@ def test_a_curved_start_makes_the_first_layer_see_only_the_difference():
     assert zeros != pytest.approx([1 / 3] * 3, abs=1e-3)  # The biases are not zero.
     zeros, equal, _ = answers(curved_start=False)
     assert zeros == pytest.approx([1 / 3] * 3) and equal != pytest.approx(zeros, abs=1e-3)
+
+
+def test_an_aligned_lstm_att_starts_by_attending_to_the_hypothesis_word():
+    keras.utils.set_random_seed(0)
+    vectors = np.random.default_rng(0).normal(0, 0.35, (9, 300)).astype(np.float32)
+    model = kerasnli.build_model(kerasnli.make_config("lstm-att"), vectors)
+    words = np.arange(2, 9)
+    premise = Sentences(np.tile(words, (7, 1)), None)
+    hypothesis = Sentences(premise.ids.T, None)  # One word, often enough to outweigh the premise.
+    weights = model.match(premise, hypothesis, training=False).alignment.weights
+    assert np.argmax(weights[:, 0], axis=1).tolist() == list(range(7))
 
 
 def test_fit_evaluate_and_predict_each_trace_once_whatever_the_shapes(monkeypatch):
