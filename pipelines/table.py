@@ -44,6 +44,8 @@ COMPARISONS = [
     ("linear-att", "dev", "spinn"),
     ("tree-att", "dev", "spinn"),
     ("tree-att", "dev", "linear-att"),
+    ("linear-att", "dev", "match-lstm"),
+    ("tree-att", "dev", "match-lstm"),
     ("tree-align", "dev", "spinn"),
     ("spinn-small", "dev", "spinn-small-unshared"),
     ("tree-align-small", "dev", "tree-align-small-balanced"),
