@@ -7,9 +7,10 @@ import sys
 
 import numpy as np
 
+from kerasnli import make_config
 from kerasnli.cli.demo import write_pairs
 from kerasnli.data.demo_corpus import make_corpus
-from kerasnli.presets import make_config
+from kerasnli.data.pairs import Pair, PairSet
 
 TINY = {"vectors": "none", "vector_width": 12, "units": 8, "mlp_units": 16, "batch_size": 16}
 
@@ -34,6 +35,10 @@ def write_corpus(folder):
     for pairs, name in zip(corpus(), files, strict=True):
         write_pairs(pairs, folder / f"{name}.jsonl")
     return files
+
+
+def encoded(run, premises, hypotheses):
+    return run.preprocessor.encode(PairSet(list(map(Pair, premises, hypotheses))))
 
 
 def as_array(predictions):

@@ -1,4 +1,7 @@
-"""Files that released versions wrote must open for ever. Add to `stored/`; never remake it."""
+"""Files that released versions wrote must open for ever. Add to `stored/`; never remake it.
+
+Each archive's `expected.json` says what it holds, and what the version that wrote it answered.
+"""
 
 import json
 import zipfile
@@ -9,51 +12,95 @@ import numpy as np
 import pytest
 
 import kerasnli
-from kerasnli.former_presets import as_started
-from kerasnli.presets import PRESETS
-from kerasnli.runs.manifest import Manifest
+from kerasnli.cli import main
 from tests import support
 
-FORMAT_1 = Path(__file__).with_name("stored") / "format-1.zip"
+STORED = Path(__file__).with_name("stored")
+EXPECTED = {
+    path.stem: json.loads(zipfile.Path(path, "expected.json").read_text())
+    for path in sorted(STORED.glob("*.zip"))
+}
 
 
-@pytest.fixture(scope="module")
-def stored(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("stored")
-    with zipfile.ZipFile(FORMAT_1) as archive:
-        archive.extractall(folder)
-    return folder, json.loads((folder / "expected.json").read_text())
+def held(kind):
+    return [(archive, name) for archive, holds in EXPECTED.items() for name in holds.get(kind, ())]
 
 
-def test_runs_and_keras_files_of_format_1_give_their_old_answers(stored):
-    folder, expected = stored
-    assert len(expected["probabilities"]) == 11
-    for name, probabilities in expected["probabilities"].items():
-        run = kerasnli.load(folder / name)
-        batch, _ = run._encode_texts(*expected["pair"]).load(np.arange(1))
-        for model in (run.model, keras.saving.load_model(folder / f"{name}.keras")):
-            np.testing.assert_allclose(model(batch), probabilities, atol=1e-5, err_msg=name)
+@pytest.fixture
+def unpack(tmp_path, monkeypatch):
+    """Unpacks an archive into the current folder, to which the paths in its configs refer."""
+
+    def unpack(archive):
+        monkeypatch.chdir(tmp_path)
+        with zipfile.ZipFile(STORED / f"{archive}.zip") as opened:
+            opened.extractall()
+        return EXPECTED[archive]
+
+    return unpack
 
 
-def test_fine_tuning_keeps_an_attention_that_was_stored_without_a_bias(stored):
-    folder, _ = stored
-    files = {name: folder / f"{name}.jsonl" for name in ("train", "dev")}
+def read(path):
+    return json.loads(Path(path).read_text())
+
+
+@pytest.mark.parametrize("archive, name", held("probabilities"))
+def test_a_run_and_its_keras_files_give_their_old_answers(unpack, archive, name):
+    expected = unpack(archive)
+    run = kerasnli.load(name)
+    batch, _ = support.encoded(run, *zip(expected["pair"])).load(np.arange(1))
+    answer = run.model(batch)
+    np.testing.assert_allclose(answer, expected["probabilities"][name], atol=1e-5)
+
+    from_keras = [keras.saving.load_model(f"{name}.keras")]
+    if Path(f"{name}.weights.h5").exists():
+        from_keras.append(kerasnli.build_model(run.config, 0 * run.model.get_weights()[0]))
+        kerasnli.compile_model(from_keras[-1], run.config, 1)
+        from_keras[-1].load_weights(f"{name}.weights.h5")
+    for model in from_keras:
+        assert model.config == run.config
+        for found, stored in zip(model.get_weights(), run.model.get_weights(), strict=True):
+            np.testing.assert_array_equal(found, stored)
+
+
+@pytest.mark.parametrize("archive, name", held("stopped"))
+def test_a_stopped_run_ends_as_it_would_have(unpack, archive, name):
+    expected = unpack(archive)["stopped"][name]
+    summary = kerasnli.train(kerasnli.make_config(**expected["settings"]), name)
+    last = read(f"{name}/history.json")[-1]
+    assert summary["steps"] == expected["steps"]
+    assert last["loss"] == pytest.approx(expected["final_loss"], rel=1e-4)
+    assert last["dev_loss"] == pytest.approx(expected["final_dev_loss"], rel=1e-4)
+    assert kerasnli.load(name).config.epochs == expected["settings"]["epochs"]
+
+
+def test_a_run_that_was_stopped_before_its_preset_changed_goes_on_as_it_began(unpack):
+    expected = unpack("format-1")
+    config = support.tiny_config("bow", train="train.jsonl", dev="dev.jsonl", epochs=2)
+    assert config.learning_rate != read("stopped/run.json")["config"]["learning_rate"]
+    assert kerasnli.train(config, "stopped")["steps"] == 12
+    last = read("stopped/history.json")[-1]
+    assert last["loss"] == pytest.approx(expected["final_loss"], rel=1e-4)
+
+
+def test_fine_tuning_keeps_an_attention_that_was_stored_without_a_bias(unpack):
+    unpack("format-1")
     assert kerasnli.make_config("match-lstm").aligned_start
-    config = kerasnli.make_config(init_from=folder / "match-lstm", **files, max_steps=1)
-    assert kerasnli.train(config, folder / "tuned")["steps"] == 1
+    files = {"train": "train.jsonl", "dev": "dev.jsonl"}
+    config = kerasnli.make_config(init_from="match-lstm", **files, max_steps=1)
+    assert kerasnli.train(config, "tuned")["steps"] == 1
 
 
-@pytest.mark.parametrize("name", PRESETS)
-def test_the_command_that_started_a_run_of_format_1_still_fits_it(stored, name):
-    started = Manifest.read(stored[0] / name).config
-    flags = {key: getattr(started, key) for key in ("vector_width", "trees", "units", "mlp_units")}
-    assert as_started(support.tiny_config(name, **flags), started) == started
+def test_a_parser_gives_its_old_trees(unpack, capsys):
+    expected = unpack("format-1-more")
+    Path("sentences.txt").write_text("\n".join(expected["pair"]))
+    assert main(["parse", "--input", "sentences.txt", "--parser", "parser"]) == 0
+    assert capsys.readouterr().out.splitlines() == expected["parses"]
 
 
-def test_a_run_that_was_stopped_in_format_1_goes_on(stored):
-    folder, expected = stored
-    files = {name: folder / f"{name}.jsonl" for name in ("train", "dev")}
-    config = support.tiny_config("bow", **files, epochs=2)
-    assert kerasnli.train(config, folder / "stopped")["steps"] == 12
-    history = json.loads((folder / "stopped" / "history.json").read_text())
-    assert history[-1]["loss"] == pytest.approx(expected["final_loss"], rel=1e-4)
+def test_a_search_goes_on_with_the_trial_that_it_would_have_drawn(unpack):
+    expected = unpack("format-1-more")["search"]
+    assert main([*expected["arguments"], "--trials", "3", "--out", "search"]) == 0
+    third = read("search/trials/003/trial.json")
+    assert third["values"] == expected["third_trial"]["values"]
+    assert third["dev_accuracy"] == pytest.approx(expected["third_trial"]["dev_accuracy"])
+    assert kerasnli.load("search/best").config.model == "bow"
