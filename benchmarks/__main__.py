@@ -6,7 +6,7 @@ from pathlib import Path
 
 import kerasnli
 from benchmarks import memory, tables
-from kerasnli.presets import PRESETS
+from kerasnli.config.presets import PRESETS
 
 
 def main() -> None:

@@ -3,22 +3,28 @@
 import tensorflow as tf
 
 from kerasnli.constants import PAD_ID, REDUCE, SHIFT
-from kerasnli.models.pair_model import Sentences
-from kerasnli.models.spinn import SPINN
+from kerasnli.layers import pair_features
+from kerasnli.models.pair_model import PairModel
+from kerasnli.models.parts import Batch, Match
+from kerasnli.models.parts import stack as stack_sides
 
 
-class PaddedSPINN(SPINN):
+class PaddedSPINN(PairModel):
     """`spinn` with the same weights and outputs, but no packing.
 
     Each row has a full stack. At every step all rows track and compose, and each then keeps what
     its transition asks for. The gradient is TensorFlow's own.
     """
 
-    def encode(self, sentences: Sentences, training: bool = False) -> tf.Tensor:
+    def match(self, inputs: Batch, training: bool = False) -> Match:
+        ids, transitions = (
+            stack_sides(inputs[f"premise_{part}"], inputs[f"hypothesis_{part}"])
+            for part in ("ids", "transitions")
+        )
+        return Match(pair_features(*tf.split(self._roots(ids, transitions, training), 2)))
+
+    def _roots(self, ids: tf.Tensor, transitions: tf.Tensor, training: bool) -> tf.Tensor:
         encoder, units = self.encoder, self.config.units
-        if not encoder.built:
-            encoder.build()
-        ids, transitions = sentences
         batch, length = tf.shape(ids)[0], tf.shape(ids)[1]
         real = tf.cast(tf.reshape(ids, [-1]) != PAD_ID, tf.float32)
         words = encoder.projection(self.embedding(tf.reshape(ids, [-1])))

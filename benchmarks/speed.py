@@ -17,8 +17,8 @@ from benchmarks.flops import TREE_MODELS, MatrixProduct, flops_per_pair
 from benchmarks.padded import PaddedSPINN
 from benchmarks.workload import BATCH, WIDTH
 from kerasnli.data.pipeline import EncodedPairs
-from kerasnli.models.pair_model import PairModel
-from kerasnli.runs.preprocessor import Preprocessor, tree_mode
+from kerasnli.data.preprocessor import Preprocessor
+from kerasnli.models.task import PairTask
 from kerasnli.text.tree_source import TreeSource
 
 LATENCY_CALLS = 20
@@ -69,7 +69,7 @@ class Suite:
         model = workload.new_model(name, self.words, share_premises=False)
         self._add_training(f"train {name}", model, self.sample)
         self.first_step[name] = time.perf_counter() - start
-        trees = TreeSource(tree_mode(model.config))
+        trees = TreeSource(model.config.tree_mode)
         run = kerasnli.Run(model, Preprocessor(self.data.preprocessor.vocabulary, trees))
         self._add_inference(f"infer {name}", run, self.sample)
 
@@ -120,14 +120,14 @@ class Suite:
         epoch = self.data.train.shuffled(BATCH)
         self.cases["pipeline"] = Case(lambda: sum(1 for _ in epoch), len(self.data.train))
 
-    def _add_training(self, name: str, model: PairModel, pairs: EncodedPairs) -> None:
+    def _add_training(self, name: str, model: PairTask, pairs: EncodedPairs) -> None:
         batches = pairs.shuffled(model.config.batch_size)
         self._add_fit(name, model, batches, len(pairs), _flops(model, pairs, training=True))
 
     def _add_fit(
         self,
         name: str,
-        model: PairModel,
+        model: PairTask,
         data: tf.data.Dataset,
         pairs: int,
         flops: float | None = None,
@@ -141,7 +141,7 @@ class Suite:
         self.cases[name] = Case(lambda: run.probabilities(pairs), len(pairs), flops)
 
 
-def _flops(model: PairModel, pairs: EncodedPairs, training: bool) -> float | None:
+def _flops(model: PairTask, pairs: EncodedPairs, training: bool) -> float | None:
     if model.config.model not in TREE_MODELS:
         return None
     return flops_per_pair(model.config, pairs.corpus, WIDTH, training)

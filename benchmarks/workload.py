@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 import kerasnli
+from kerasnli.config.presets import PRESETS
 from kerasnli.data.pairs import Pair, PairSet
-from kerasnli.models.pair_model import PairModel
-from kerasnli.presets import PRESETS
+from kerasnli.models.task import PairTask
 
 BATCH = 128
 WIDTH = 300  # Of the word vectors.
@@ -54,9 +54,9 @@ def new_model(
     name: str,
     words: int,
     recipe: str = "fast",
-    kind: type[PairModel] | None = None,
+    kind: type[PairTask] | None = None,
     **settings: Any,
-) -> PairModel:
+) -> PairTask:
     """A compiled preset at its paper's size. Word vectors are random, which costs the same."""
     config = kerasnli.make_config(name, recipe, **settings)
     width = 100 if str(PRESETS[name].settings.get("vectors")).endswith(".100d") else WIDTH
@@ -65,7 +65,6 @@ def new_model(
         model = kerasnli.build_model(config, vectors)
     else:
         model = kind(config, words, width)
-        model.build()
         model.embedding.set_weights([vectors])
     kerasnli.compile_model(model, config, steps_per_epoch=1000)
     return model

@@ -10,7 +10,7 @@ from typing import Any
 
 import kerasnli
 from kerasnli.analysis.metrics import score
-from kerasnli.runs import manifest
+from kerasnli.storage import manifest
 
 
 def main(folder: str, dev: str, test: str, out: str) -> None:

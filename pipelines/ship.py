@@ -8,7 +8,7 @@ import sys
 from pathlib import Path
 
 import kerasnli
-from kerasnli.runs import manifest
+from kerasnli.storage import manifest
 
 
 def main(folder: str) -> None:

@@ -6,8 +6,9 @@ from pathlib import Path
 import pytest
 
 from kerasnli.config import RunConfig, read_toml
+from kerasnli.config.presets import PRESETS
 from kerasnli.errors import InputError
-from kerasnli.presets import PRESETS, make_config
+from kerasnli.storage.configs import make_config
 
 PIPELINES = Path(__file__).parents[1] / "pipelines"
 
@@ -39,10 +40,11 @@ def test_a_config_survives_toml(name):
     assert RunConfig.from_dict(config.to_dict()) == config
 
 
-def test_every_preset_has_a_pipeline_and_every_pipeline_is_a_config():
+def test_each_model_of_the_papers_has_a_pipeline_and_every_pipeline_is_a_config():
     configs = {path: make_config(**read_toml(path)) for path in PIPELINES.glob("*/*.toml")}
-    for folder, expected in (("subset", set(PRESETS)), ("full", set(PRESETS))):
-        assert {c.model for path, c in configs.items() if path.parent.name == folder} == expected
+    of_papers = {name for name, preset in PRESETS.items() if preset.paper is not None}
+    for folder in ("subset", "full"):
+        assert {c.model for path, c in configs.items() if path.parent.name == folder} >= of_papers
 
 
 def test_importing_changes_no_setting_and_help_needs_no_tensorflow():

@@ -1,6 +1,7 @@
 """The command line. Each command is a module with `HELP`, `add_arguments` and `run`.
 
-A command imports TensorFlow only inside `run`, so that `--help` answers at once.
+A command imports TensorFlow only inside `run`, and only once it has checked its arguments, so
+that `--help` and a mistake are answered at once.
 """
 
 import argparse
@@ -14,7 +15,7 @@ from typing import NoReturn
 from kerasnli import __version__
 from kerasnli.cli import console
 from kerasnli.errors import InputError, Interrupted
-from kerasnli.runtime import import_tensorflow_quietly, tune_process
+from kerasnli.runtime import tune_process
 
 COMMANDS = (
     "demo",
@@ -62,7 +63,6 @@ def main(argv: Sequence[str] | None = None) -> int:
     args = build_parser().parse_args(argv)
     try:
         tune_process()
-        import_tensorflow_quietly()
         with console.attached():
             args.handler(args)
             sys.stdout.flush()

@@ -18,12 +18,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from kerasnli.analysis.comparison import format_comparison
-    from kerasnli.runs.evaluation import compare_runs
-    from kerasnli.runs.run import load
-
     if len(set(args.runs)) < max(2, len(args.runs)):
         raise InputError("give two or more different runs after the file.")
-    runs = {name: load(name, args.trees) for name in args.runs}
-    result = compare_runs(runs, args.file, options.read_options(args))
+    reading = options.read_options(args)
+    runs = {name: options.load_run(name, args.trees) for name in args.runs}
+    from kerasnli.analysis.comparison import format_comparison
+    from kerasnli.analysis.evaluation import compare_runs
+
+    result = compare_runs(runs, args.file, reading)
     print(json.dumps(result) if args.json else format_comparison(result))

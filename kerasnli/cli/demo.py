@@ -7,7 +7,8 @@ from pathlib import Path
 from kerasnli.constants import LABELS
 from kerasnli.data.pairs import PairSet
 from kerasnli.files import atomic_path
-from kerasnli.presets import make_config
+from kerasnli.runtime import import_tensorflow_quietly
+from kerasnli.storage.configs import make_config
 
 HELP = "train, score and export a small tree model on a synthetic corpus, offline"
 
@@ -32,11 +33,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
+    import_tensorflow_quietly()
     import tensorflow as tf
 
+    from kerasnli.analysis.evaluation import evaluate
     from kerasnli.analysis.metrics import format_score
     from kerasnli.data.demo_corpus import make_corpus
-    from kerasnli.runs.evaluation import evaluate
     from kerasnli.runs.run import load
     from kerasnli.training.trainer import train
 

@@ -15,8 +15,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
+    reading = options.read_options(args)
+    trained = options.load_run(args.run, args.trees)
+    from kerasnli.analysis.evaluation import evaluate
     from kerasnli.analysis.metrics import format_score
-    from kerasnli.runs.evaluation import evaluate
 
-    score = evaluate(options.load_run(args), args.file, options.read_options(args))
+    score = evaluate(trained, args.file, reading)
     print(json.dumps(score) if args.json else format_score(score))

@@ -2,6 +2,8 @@
 
 import argparse
 
+from kerasnli.cli import options
+
 HELP = "write a SavedModel that TF Serving runs on raw text"
 
 
@@ -11,6 +13,4 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from kerasnli.runs.run import load
-
-    print(load(args.run).export(args.out))
+    print(options.load_run(args.run).export(args.out))

@@ -2,7 +2,9 @@
 
 import argparse
 
-from kerasnli.presets import PRESETS, make_config
+from kerasnli.config.presets import PRESETS
+from kerasnli.runtime import import_tensorflow_quietly
+from kerasnli.storage.configs import make_config
 
 HELP = "list the presets"
 
@@ -12,6 +14,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
+    import_tensorflow_quietly()
     import numpy as np
 
     from kerasnli.models import build_model

@@ -1,44 +1,47 @@
 """Flags that several commands share."""
 
 import argparse
-import dataclasses
+from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
-from kerasnli.config import TREE_SOURCES, RunConfig, setting_fields, setting_type
-from kerasnli.data.reader import ReadOptions
+from kerasnli.config import SETTINGS, ReadOptions, RunConfig
+from kerasnli.config.setting import settings_of
 from kerasnli.errors import InputError
-from kerasnli.presets import make_config
+from kerasnli.runtime import import_tensorflow_quietly
+from kerasnli.storage.configs import make_config
+from kerasnli.storage.manifest import Manifest, locate
 
 if TYPE_CHECKING:
     from kerasnli.runs.run import Run
 
-_COLUMNS = ("premise", "hypothesis", "label", "premise-parse", "hypothesis-parse")
-_METAVARS = {int: "N", float: "X", str: "NAME"}
-_PATHS = {"train": "FILE", "dev": "FILE", "vectors": "FILE|NAME|none", "snli": "PATH"}
-_PATHS |= {"parser": "DIR", "init_from": "RUN"}
+_METAVARS = {int: "N", float: "X"}
+
+
+def add_setting(parser: Any, name: str, **overrides: Any) -> None:
+    """Adds a setting's flag to a parser or a group. Its value is None unless it is given."""
+    declared = SETTINGS[name]
+    how: dict[str, Any] = {"help": declared.help}
+    if declared.kind is bool:
+        how["action"] = argparse.BooleanOptionalAction
+    elif declared.choices:
+        how["choices"] = declared.choices
+    else:
+        how["type"] = str if declared.parse else declared.kind
+        how["metavar"] = declared.metavar or _METAVARS.get(declared.kind, "NAME")
+        how["action"] = "append" if declared.repeats else "store"
+    parser.add_argument(f"--{name.replace('_', '-')}", **{**how, **overrides})
 
 
 def add_reading_arguments(parser: argparse.ArgumentParser) -> None:
     """Adds the flags of `ReadOptions`."""
     group = parser.add_argument_group("reading pair files")
-    for column in _COLUMNS:
-        group.add_argument(f"--{column}-column", metavar="NAME", help="if it has an unusual name")
-    group.add_argument(
-        "--label-order",
-        metavar="A,B,C",
-        type=lambda text: tuple(name.strip() for name in text.split(",")),
-        help="the labels that 0, 1 and 2 stand for (default: entailment,neutral,contradiction)",
-    )
-    group.add_argument(
-        "--skip-bad-rows", action="store_true", default=None, help="report each bad row and go on"
-    )
-    group.add_argument("--encoding", metavar="NAME", help="if it cannot be told from the file")
-    group.add_argument("--quoting", choices=("csv", "none"), help="whether quotes wrap cells")
+    for name in settings_of(ReadOptions):
+        add_setting(group, name)
 
 
 def read_options(args: argparse.Namespace) -> ReadOptions:
     """The `ReadOptions` that the flags ask for."""
-    return ReadOptions(**_given(args, [field.name for field in dataclasses.fields(ReadOptions)]))
+    return ReadOptions(**_given(args, settings_of(ReadOptions)))
 
 
 def add_run_arguments(parser: argparse.ArgumentParser) -> None:
@@ -50,16 +53,16 @@ def add_run_arguments(parser: argparse.ArgumentParser) -> None:
 
 def add_trees_argument(parser: argparse.ArgumentParser) -> None:
     """Adds `--trees`, for a run that is already trained."""
-    parser.add_argument(
-        "--trees", choices=TREE_SOURCES, help="where trees come from (default: as in training)"
-    )
+    add_setting(parser, "trees", help="where trees come from (default: as in training)")
 
 
-def load_run(args: argparse.Namespace) -> "Run":
-    """Opens the run that `add_run_arguments`' flags name."""
+def load_run(run: str | None, trees: str | None = None) -> "Run":
+    """Opens a run. A name that is none is refused before TensorFlow is imported."""
+    Manifest.read(locate(run))
+    import_tensorflow_quietly()
     from kerasnli.runs.run import load
 
-    return load(args.run, args.trees)
+    return load(run, trees)
 
 
 def add_training_arguments(parser: argparse.ArgumentParser) -> None:
@@ -76,20 +79,14 @@ def add_training_arguments(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group(
         "settings", "The defaults come from the model and the recipe."
     )
-    for field in setting_fields():
-        kind, choices = setting_type(field), field.metadata.get("choices")
-        how: dict[str, Any] = {"type": kind, "choices": choices}
-        if kind is bool:
-            how = {"action": argparse.BooleanOptionalAction}
-        elif not choices:
-            how["metavar"] = _PATHS.get(field.name, _METAVARS[kind])
-        group.add_argument(f"--{field.name.replace('_', '-')}", help=field.metadata["help"], **how)
+    for name in settings_of(RunConfig):
+        add_setting(group, name)
     add_reading_arguments(parser)
 
 
 def config_from(args: argparse.Namespace, file_settings: dict[str, Any]) -> RunConfig:
     """Lays the flags over a file's settings, and both over the preset."""
-    flags = _given(args, list(RunConfig().to_dict()))
+    flags = _given(args, SETTINGS)
     if "epochs" in flags:  # Otherwise the file's `max_steps` would overrule the flag.
         flags.setdefault("max_steps", None)
     if not args.checkpoint_minutes >= 0:
@@ -97,5 +94,5 @@ def config_from(args: argparse.Namespace, file_settings: dict[str, Any]) -> RunC
     return make_config(**{**file_settings, **flags})
 
 
-def _given(args: argparse.Namespace, names: list[str]) -> dict[str, Any]:
+def _given(args: argparse.Namespace, names: Iterable[str]) -> dict[str, Any]:
     return {name: getattr(args, name) for name in names if getattr(args, name) is not None}

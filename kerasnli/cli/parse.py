@@ -5,6 +5,7 @@ import argparse
 from kerasnli.constants import MAX_TEXT_BYTES, MAX_TOKENS
 from kerasnli.data.reader import read_lines
 from kerasnli.errors import InputError
+from kerasnli.runtime import import_tensorflow_quietly
 from kerasnli.text.trees import format_tree
 
 HELP = "print each sentence's binary tree, in SNLI's format"
@@ -19,6 +20,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
+    import_tensorflow_quietly()
     from kerasnli.data.corpus import length_fault
     from kerasnli.data.sentences import analyse
     from kerasnli.text.tree_source import TreeSource

@@ -40,17 +40,18 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     from kerasnli.data.writer import write_predictions
-    from kerasnli.runs.run import Prediction
 
     by_name = args.out is not None and args.out.suffix.lower() == ".csv" and not args.json
     form = "csv" if args.csv or by_name else "jsonl" if args.json or args.out else "text"
     if args.explain and form == "csv":
         raise InputError("attention weights do not fit in CSV. Use --explain with --json.")
     pairs = _read(args)
-    trained = options.load_run(args)
+    trained = options.load_run(args.run, args.trees)
+    from kerasnli.runs.run import Prediction
+
     encoded = trained.preprocessor.encode(pairs, skip_bad_rows=bool(args.skip_bad_rows))
     explanations = trained.explanations(encoded) if args.explain else []
-    predictions = [Prediction.of(row) for row in trained.probabilities(encoded)]
+    predictions = [Prediction.of(row, trained.labels) for row in trained.probabilities(encoded)]
 
     if form == "text":
         for number, prediction in enumerate(predictions):

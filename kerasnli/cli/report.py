@@ -18,11 +18,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     from kerasnli.analysis.report import check_target, write_report
-    from kerasnli.runs.evaluation import gather_evidence
-    from kerasnli.runs.manifest import read_history
+    from kerasnli.storage.manifest import read_history
 
     check_target(args.out)
-    trained = options.load_run(args)
+    trained = options.load_run(args.run, args.trees)
+    from kerasnli.analysis.evaluation import gather_evidence
+
     evidence = gather_evidence(
         trained, args.file, options.read_options(args), read_history(args.run)
     )

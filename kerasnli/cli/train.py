@@ -4,6 +4,7 @@ import argparse
 
 from kerasnli.cli import options
 from kerasnli.config import read_toml
+from kerasnli.runtime import import_tensorflow_quietly
 
 HELP = "train a model, or continue a run that was stopped"
 
@@ -14,9 +15,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
+    config = options.config_from(args, read_toml(args.config) if args.config else {})
+    import_tensorflow_quietly()
     from kerasnli.training.trainer import train
 
-    config = options.config_from(args, read_toml(args.config) if args.config else {})
     summary = train(
         config, args.out, devices=args.devices, checkpoint_minutes=args.checkpoint_minutes
     )

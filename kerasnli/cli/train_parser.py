@@ -5,6 +5,7 @@ from pathlib import Path
 
 from kerasnli.data.reader import read_pairs
 from kerasnli.errors import InputError
+from kerasnli.runtime import import_tensorflow_quietly
 from kerasnli.text.trees import Tree, read_tree
 
 HELP = "train a parser on the parses in a pair file"
@@ -22,6 +23,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
+    import_tensorflow_quietly()
     from kerasnli.data.vectors import first_vectors
     from kerasnli.text.parser_training import EPOCHS, train_parser
 

@@ -6,6 +6,7 @@ from pathlib import Path
 from kerasnli.cli import options
 from kerasnli.config import read_toml
 from kerasnli.errors import InputError
+from kerasnli.runtime import import_tensorflow_quietly
 from kerasnli.tuning.space import Space, setting_of
 
 HELP = "search for settings with KerasTuner, or continue a search that was stopped"
@@ -35,14 +36,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from kerasnli.tuning import folder, results
-    from kerasnli.tuning.heartbeat import Address
-    from kerasnli.tuning.search import join, search
-
     workers = _count_workers(args)
     if args.trials < 1:
         raise InputError(f"--trials must be at least 1, not {args.trials}.")
     space, out = _read_space(args), Path(args.out)
+    import_tensorflow_quietly()
+    from kerasnli.tuning import folder, results
+    from kerasnli.tuning.heartbeat import Address
+    from kerasnli.tuning.search import join, search
+
     if args.join is not None:
         chief = Address.parse(args.join)
         join(space, out, args.trials, chief, workers or 1, args.checkpoint_minutes)

@@ -3,13 +3,15 @@
 from dataclasses import dataclass, field
 from typing import Any
 
+from kerasnli.constants import LABELS
+
 
 @dataclass(frozen=True, slots=True)
 class Pair:
     """A premise and a hypothesis.
 
     Attributes:
-        label: An index into `LABELS`, or None where there is none.
+        label: An index into its `PairSet`'s labels, or None where there is none.
         premise_parse, hypothesis_parse: Checked trees in SNLI's binary format, where given.
         line: Where the pair stands in its source, from 1.
         fields: The source's whole row by column name, where the reader was asked to keep it.
@@ -33,6 +35,7 @@ class PairSet:
         unlabelled: How many rows were left out for having no label.
         bad_rows: One message for each row that was left out as unreadable.
         unit: What `Pair.line` counts: "line" or "row".
+        labels: What each `Pair.label` is an index into.
     """
 
     pairs: list[Pair]
@@ -40,6 +43,7 @@ class PairSet:
     unlabelled: int = 0
     bad_rows: list[str] = field(default_factory=list)
     unit: str = "line"
+    labels: tuple[str, ...] = LABELS
 
     def __len__(self) -> int:
         return len(self.pairs)

@@ -6,13 +6,13 @@ from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any
 
+from kerasnli.config import ReadOptions
 from kerasnli.constants import LABELS
 from kerasnli.data.formats.columns import Columns, find_columns
 from kerasnli.data.formats.containers import open_source
 from kerasnli.data.formats.decoding import LINE_TOO_LONG, NOT_TEXT, TextFile, is_text
 from kerasnli.data.formats.detect import holds_pairs, open_table
 from kerasnli.data.formats.labels import LabelReader
-from kerasnli.data.formats.options import ReadOptions
 from kerasnli.data.formats.table import Table, excerpt
 from kerasnli.data.formats.values import plain_value, read_parse, read_sentence
 from kerasnli.data.pairs import Pair, PairSet

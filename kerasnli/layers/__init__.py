@@ -1,9 +1,9 @@
 """Keras layers for sentences and trees. Each works alone in a model of your own."""
 
+from kerasnli.engine.executor import forward_only
 from kerasnli.layers.attention import Attended
 from kerasnli.layers.classifier import Classifier, pair_features
 from kerasnli.layers.encoder import Constituents
-from kerasnli.layers.executor import forward_only
 from kerasnli.layers.final_attention import FinalAttention
 from kerasnli.layers.linear_attention import LinearAttention
 from kerasnli.layers.sequence_encoder import SequenceEncoder

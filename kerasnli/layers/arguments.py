@@ -1,6 +1,11 @@
 """What the layers' constructors share: the papers' initializers and checks of arguments."""
 
+from collections.abc import Callable
+from typing import Any
+
 import keras
+import numpy as np
+import tensorflow as tf
 
 MOST_CURVED = 0.66  # Where the second derivative of tanh is largest.
 
@@ -13,6 +18,16 @@ def wide_normal(scale: float = 1.0) -> keras.initializers.Initializer:
 def narrow_uniform() -> keras.initializers.Initializer:
     """SPINN's initializer for its other kernels."""
     return keras.initializers.RandomUniform(-0.005, 0.005)
+
+
+def by_gate(*values: float) -> Callable:
+    """Starts each equal block of a bias at its own value."""
+    return lambda shape, dtype: tf.constant(np.repeat(values, shape[0] // len(values)), dtype)
+
+
+def reshaped(initializer: Callable, change: Callable[[tf.Tensor], Any]) -> Callable:
+    """Starts a weight at a function of what another initializer gives."""
+    return lambda shape, dtype: tf.cast(change(initializer(shape, dtype)), dtype)
 
 
 def check_count(name: str, value: int, minimum: int = 1) -> int:

@@ -7,12 +7,12 @@ import keras
 import numpy as np
 import tensorflow as tf
 
-from kerasnli.layers.affine import affine
-from kerasnli.layers.arguments import MOST_CURVED, check_count
+from kerasnli.engine.affine import affine
+from kerasnli.engine.packing import Chain, Forest
+from kerasnli.engine.schedule import Schedule
+from kerasnli.engine.stage import Rows, Stage, Tables
+from kerasnli.layers.arguments import MOST_CURVED, by_gate, check_count, reshaped
 from kerasnli.layers.loops import empty_table
-from kerasnli.layers.packing import Chain, Forest
-from kerasnli.layers.schedule import Schedule
-from kerasnli.layers.stage import Rows, Stage, Tables
 
 MASKED_SCORE = -1e9
 # An aligned start: the kernels' deviation as a multiple of Glorot's, and the sum of the scorer.
@@ -55,35 +55,31 @@ class Attention(keras.layers.Layer):
         self.aligned_start = aligned_start
 
     def build_attention(self, premise_width: int, hypothesis_width: int) -> None:
-        """Makes the equations' W^p, W^h and w."""
-        self.key_kernel = self.new_kernel("key_kernel", premise_width)
-        self.query_kernel = self.new_kernel("query_kernel", hypothesis_width)
-        self.scorer = self.new_kernel("scorer", 1)
+        """Makes the kernels of the keys and the query, and the scorer."""
+        key, query, scorer = (keras.initializers.GlorotUniform() for _ in range(3))
         if self.aligned_start:
             if premise_width != hypothesis_width:
                 raise ValueError(
                     "`aligned_start` needs premise and hypothesis states of one width. "
                     f"Received: {premise_width} and {hypothesis_width}"
                 )
-            self._start_aligned()
+            # The score starts highest where two states are equal. Without a bias b it is odd in
+            # the two, and cannot say how alike they are. With it, each two units sum to
+            # tanh(b + d) + tanh(b - d), where d projects the states' difference.
+            units = np.arange(self.units)
+            signs = _ALIGNED_GAIN * np.where(units % 2, -1, 1)
+            key = reshaped(key, lambda kernel: tf.gather(kernel, units // 2, axis=1) * signs)
+            query = reshaped(key, tf.negative)
+            scorer = keras.initializers.Constant(_ALIGNED_SHARPNESS / self.units)
+        self.key_kernel = self.new_kernel("key_kernel", premise_width, key)
+        self.query_kernel = self.new_kernel("query_kernel", hypothesis_width, query)
+        self.scorer = self.new_kernel("scorer", 1, scorer)
+        if self.aligned_start:
+            self.key_bias = self.add_weight((self.units,), by_gate(MOST_CURVED), name="key_bias")
 
-    def _start_aligned(self) -> None:
-        """Adds a bias b, and starts with the highest score where two states are equal.
-
-        Without b the score is odd in the two states, and so cannot say how alike they are. Here
-        each two units sum to tanh(b + d) + tanh(b - d), where d projects the states' difference.
-        """
-        units = np.arange(self.units)
-        pairs = tf.gather(self.key_kernel, units // 2, axis=1) * np.where(units % 2, -1, 1)
-        self.key_kernel.assign(_ALIGNED_GAIN * pairs)
-        self.query_kernel.assign(-_ALIGNED_GAIN * pairs)
-        self.scorer.assign(np.full(self.scorer.shape, _ALIGNED_SHARPNESS / self.units))
-        bias = keras.initializers.Constant(MOST_CURVED)
-        self.key_bias = self.add_weight((self.units,), bias, name="key_bias")
-
-    def new_kernel(self, name: str, rows: int) -> keras.Variable:
+    def new_kernel(self, name: str, rows: int, start: Any = "glorot_uniform") -> keras.Variable:
         """Makes a [rows, units] weight."""
-        return self.add_weight((rows, self.units), "glorot_uniform", name=name)
+        return self.add_weight((rows, self.units), start, name=name)
 
     def premise_tables(self, states: tf.Tensor, mask: tf.Tensor) -> Tables:
         """Projects the premise, once. The tables are the arguments of `attend`."""

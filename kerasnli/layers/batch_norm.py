@@ -25,19 +25,23 @@ class BatchNorm(keras.layers.Layer):
     Args:
         momentum: Of the moving statistics.
         epsilon: Added to the variance.
+        scale: The deviation that its outputs start with.
 
     Call with `inputs` [rows, features] and optionally `counts` [rows].
     """
 
-    def __init__(self, momentum: float = 0.9, epsilon: float = 1e-5, **kwargs: Any) -> None:
+    def __init__(
+        self, momentum: float = 0.9, epsilon: float = 1e-5, scale: float = 1.0, **kwargs: Any
+    ) -> None:
         super().__init__(**kwargs)
         self.momentum = momentum
         self.epsilon = epsilon
+        self.scale = scale
 
     def build(self, inputs_shape: tuple) -> None:
         shape = (inputs_shape[-1],)
         moving = {"trainable": False, "aggregation": "only_first_replica"}
-        self.gamma = self.add_weight(shape, "ones", name="gamma")
+        self.gamma = self.add_weight(shape, keras.initializers.Constant(self.scale), name="gamma")
         self.beta = self.add_weight(shape, "zeros", name="beta")
         self.moving_mean = self.add_weight(shape, "zeros", name="moving_mean", **moving)
         self.moving_variance = self.add_weight(shape, "ones", name="moving_variance", **moving)
@@ -62,4 +66,5 @@ class BatchNorm(keras.layers.Layer):
         return tf.nn.bias_add(centred * scale, self.beta)
 
     def get_config(self) -> dict[str, Any]:
-        return {**super().get_config(), "momentum": self.momentum, "epsilon": self.epsilon}
+        own = {"momentum": self.momentum, "epsilon": self.epsilon, "scale": self.scale}
+        return {**super().get_config(), **own}

@@ -6,12 +6,12 @@ import keras
 import numpy as np
 import tensorflow as tf
 
-from kerasnli.constants import LABELS
 from kerasnli.layers.arguments import (
     MOST_CURVED,
     check_count,
     check_rate,
     narrow_uniform,
+    reshaped,
     wide_normal,
 )
 from kerasnli.layers.batch_norm import BatchNorm
@@ -42,9 +42,9 @@ class Classifier(keras.layers.Layer):
         start: For tanh layers. Near 0, tanh is almost linear and cannot relate one feature to
             another. "curved" starts the biases where it bends most, and doubles the first kernel.
             "opposed" also starts that kernel as the difference of the features' two halves.
+        num_labels: How many labels there are.
 
-    Call with `features` [batch, width]. It returns probabilities [batch, 3] for entailment,
-    neutral and contradiction.
+    Call with `features` [batch, width]. It returns probabilities [batch, num_labels].
     """
 
     def __init__(
@@ -55,6 +55,7 @@ class Classifier(keras.layers.Layer):
         dropout: float = 0.0,
         batch_norm: bool = True,
         start: str = "plain",
+        num_labels: int = 3,
         **kwargs: Any,
     ) -> None:
         super().__init__(**kwargs)
@@ -67,6 +68,7 @@ class Classifier(keras.layers.Layer):
         if start not in STARTS:
             raise ValueError(f"`start` must be one of {', '.join(STARTS)}. Received: {start!r}")
         self.start = start
+        self.num_labels = check_count("num_labels", num_labels, minimum=2)
 
     def build(self, features_shape: tuple) -> None:
         widths = [features_shape[-1]] + [self.units] * self.num_layers
@@ -79,26 +81,23 @@ class Classifier(keras.layers.Layer):
             if number < self.num_layers:
                 units, activation, initializer = self.units, self.activation, wide_normal()
             else:
-                units, activation, initializer = len(LABELS), "softmax", narrow_uniform()
-            dense = keras.layers.Dense(
-                units,
-                activation,
-                kernel_initializer=initializer if self.batch_norm else "glorot_uniform",
-                dtype=self.dtype_policy,
+                units, activation, initializer = self.num_labels, "softmax", narrow_uniform()
+            kernel = initializer if self.batch_norm else keras.initializers.GlorotUniform()
+            bias: Any = "zeros"
+            if self.start != "plain" and number < self.num_layers:
+                bias = keras.initializers.Constant(np.resize([MOST_CURVED, -MOST_CURVED], units))
+                kernel = kernel if number else reshaped(kernel, self._first_kernel)
+            starts = {"kernel_initializer": kernel, "bias_initializer": bias}
+            self.denses.append(
+                keras.layers.Dense(units, activation, **starts, dtype=self.dtype_policy)
             )
-            dense.build((None, width))
-            self.denses.append(dense)
-        if self.start != "plain" and self.num_layers:
-            self._start_curved()
+            self.denses[-1].build((None, width))
 
-    def _start_curved(self) -> None:
-        for dense in self.denses[:-1]:
-            dense.bias.assign(np.resize([MOST_CURVED, -MOST_CURVED], self.units))
-        kernel = _CURVED_GAIN * self.denses[0].kernel
+    def _first_kernel(self, kernel: tf.Tensor) -> tf.Tensor:
         if self.start == "opposed":
             half = tf.split(kernel, 2)[0]
             kernel = tf.concat([half, -half], axis=0)
-        self.denses[0].kernel.assign(kernel)
+        return _CURVED_GAIN * kernel
 
     def call(self, features: tf.Tensor, training: bool = False) -> tf.Tensor:
         for number, dense in enumerate(self.denses):
@@ -108,5 +107,13 @@ class Classifier(keras.layers.Layer):
         return features
 
     def get_config(self) -> dict[str, Any]:
-        names = ("units", "num_layers", "activation", "dropout", "batch_norm", "start")
+        names = (
+            "units",
+            "num_layers",
+            "activation",
+            "dropout",
+            "batch_norm",
+            "start",
+            "num_labels",
+        )
         return {**super().get_config(), **{name: getattr(self, name) for name in names}}

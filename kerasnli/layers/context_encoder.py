@@ -5,12 +5,11 @@ from typing import Any
 import keras
 import tensorflow as tf
 
-from kerasnli.constants import PAD_ID
+from kerasnli.engine.packing import items_of
+from kerasnli.engine.plans import Sentences
 from kerasnli.layers import loops
-from kerasnli.layers.encoder import Constituents, Encoder, distinct_trees, unpack
+from kerasnli.layers.encoder import Constituents, Encoder, unpack
 from kerasnli.layers.lstm_cell import LSTMCell
-from kerasnli.layers.packing import HOST, build_chain, build_forest, items_of, pack
-from kerasnli.layers.schedule import plan_by_height
 from kerasnli.layers.tree_lstm_cell import TreeLSTMCell
 
 
@@ -52,17 +51,19 @@ class ContextEncoder(Encoder):
         self.cell.build()
 
     def call(self, ids: tf.Tensor, transitions: tf.Tensor, training: bool = False) -> Constituents:
-        ids, transitions, distinct = distinct_trees(ids, transitions, self.share_repeats)
-        with tf.device(HOST):
-            chains = [build_chain(tf.not_equal(ids, PAD_ID), reverse) for reverse in (False, True)]
-            vocabulary, index = tf.unique(pack(ids, chains[0].sentence, chains[0].position))
+        return self.encode(Sentences(ids, transitions, self.share_repeats), training)
+
+    def encode(self, sentences: Sentences, training: bool = False) -> Constituents:
+        """`call`, for a batch that is already packed."""
+        vocabulary, index = sentences.words
         vectors = self.word_dropout(self.embedding(vocabulary), training=training)
         read = [
             loops.run_lstm(reader, chain, vectors, index=index)
-            for reader, chain in zip(self.readers, chains, strict=True)
+            for reader, chain in zip(
+                self.readers, (sentences.chain, sentences.reverse_chain), strict=True
+            )
         ]
         words = loops.State(*(items_of(tf.concat(both, 1)) for both in zip(*read, strict=True)))
-
-        forest = build_forest(transitions)
-        nodes = loops.run_tree(self.cell, forest, plan_by_height(forest), words)
-        return unpack(nodes.h, forest.grid, forest.spans, forest.root, distinct.copy_of)
+        forest, by_height = sentences.trees
+        nodes = loops.run_tree(self.cell, forest, by_height, words)
+        return unpack(nodes.h, forest.grid, forest.spans, forest.root, sentences.distinct.copy_of)

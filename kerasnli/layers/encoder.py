@@ -6,8 +6,8 @@ import keras
 import tensorflow as tf
 
 from kerasnli.constants import PAD, REDUCE, SHIFT
+from kerasnli.engine.packing import HOST
 from kerasnli.layers.arguments import check_count, check_rate
-from kerasnli.layers.packing import HOST, Distinct, checked_trees, find_distinct
 
 
 class Constituents(NamedTuple):
@@ -64,17 +64,6 @@ class Encoder(keras.layers.Layer):
     def from_config(cls, config: dict[str, Any]) -> "Encoder":
         embedding = keras.saving.deserialize_keras_object(config["embedding"])
         return cls(**{**config, "embedding": embedding})
-
-
-def distinct_trees(
-    ids: tf.Tensor, transitions: tf.Tensor, share_repeats: bool
-) -> tuple[tf.Tensor, tf.Tensor, Distinct]:
-    """Checks a batch of trees, and returns the ids and transitions of those to be encoded."""
-    with tf.device(HOST):
-        ids = tf.cast(ids, tf.int32)
-        transitions = checked_trees(ids, tf.cast(transitions, tf.int32))
-        distinct = find_distinct(tf.concat([ids, transitions], axis=1), share_repeats)
-        return tf.gather(ids, distinct.first), tf.gather(transitions, distinct.first), distinct
 
 
 def unpack(

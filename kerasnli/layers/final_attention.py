@@ -4,6 +4,7 @@ import keras
 import numpy as np
 import tensorflow as tf
 
+from kerasnli.layers.arguments import reshaped
 from kerasnli.layers.attention import Attended, Attention, attend
 from kerasnli.layers.encoder import Constituents
 
@@ -28,10 +29,13 @@ class FinalAttention(Attention):
     def build(self, premise_shape: tuple, hypothesis_shape: tuple) -> None:
         premise_width, hypothesis_width = premise_shape[0][-1], hypothesis_shape[0][-1]
         self.build_attention(premise_width, hypothesis_width)
-        self.output_kernel = self.new_kernel("output_kernel", premise_width + hypothesis_width)
+        start = keras.initializers.GlorotUniform()
         if self.aligned_start:
             half = _DIFFERENCE_GAIN * np.eye(premise_width, self.units)
-            self.output_kernel.assign(np.concatenate([half, -half]))
+            start = reshaped(start, lambda _: np.concatenate([half, -half]))
+        self.output_kernel = self.new_kernel(
+            "output_kernel", premise_width + hypothesis_width, start
+        )
 
     def call(self, premise: Constituents, hypothesis: Constituents) -> Attended:
         premise, whole = Constituents(*premise), Constituents(*hypothesis).root

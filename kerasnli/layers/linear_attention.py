@@ -3,14 +3,14 @@
 import keras
 import tensorflow as tf
 
-from kerasnli.layers import executor
+from kerasnli.engine import executor
+from kerasnli.engine.packing import build_chain, pack
+from kerasnli.engine.schedule import plan_by_transition
+from kerasnli.engine.stage import Rows, Stage
 from kerasnli.layers.attention import Attended, Attention
 from kerasnli.layers.encoder import Constituents
 from kerasnli.layers.loops import empty_table
 from kerasnli.layers.lstm_cell import LSTMCell
-from kerasnli.layers.packing import build_chain, pack
-from kerasnli.layers.schedule import plan_by_transition
-from kerasnli.layers.stage import Rows, Stage
 
 
 @keras.saving.register_keras_serializable("kerasnli")

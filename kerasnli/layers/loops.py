@@ -4,11 +4,11 @@ from typing import NamedTuple
 
 import tensorflow as tf
 
-from kerasnli.layers import executor
+from kerasnli.engine import executor
+from kerasnli.engine.packing import HOST, Chain, Forest, as_table
+from kerasnli.engine.schedule import Schedule, plan_by_transition
+from kerasnli.engine.stage import Rows, Stage, Tables
 from kerasnli.layers.lstm_cell import LSTMCell
-from kerasnli.layers.packing import HOST, Chain, Forest, as_table
-from kerasnli.layers.schedule import Schedule, plan_by_transition
-from kerasnli.layers.stage import Rows, Stage, Tables
 from kerasnli.layers.tree_lstm_cell import TreeLSTMCell
 
 

@@ -3,10 +3,9 @@
 from typing import Any
 
 import keras
-import numpy as np
 import tensorflow as tf
 
-from kerasnli.layers.arguments import check_count
+from kerasnli.layers.arguments import by_gate, check_count
 
 
 @keras.saving.register_keras_serializable("kerasnli")
@@ -22,7 +21,6 @@ class LSTMCell(keras.layers.Layer):
     Call with `inputs` [batch, features] and `state` = (h, c). It returns the new (h, c).
     """
 
-    GATES = 4
     SQUASHES = (tf.sigmoid, tf.sigmoid, tf.sigmoid, tf.tanh)
 
     def __init__(
@@ -36,8 +34,8 @@ class LSTMCell(keras.layers.Layer):
         self.kernel = self.add_weight(
             (inputs_shape[-1] + self.units, 4 * self.units), self.kernel_initializer, name="kernel"
         )
-        self.bias = self.add_weight((4 * self.units,), "zeros", name="bias")
-        self.bias.assign(np.repeat([0.0, 1.0, 0.0, 0.0], self.units))  # Forget gates start open.
+        # The forget gate starts open.
+        self.bias = self.add_weight((4 * self.units,), by_gate(0, 1, 0, 0), name="bias")
 
     @staticmethod
     def combine(
@@ -47,18 +45,13 @@ class LSTMCell(keras.layers.Layer):
         c = f * c + i * g
         return o * tf.tanh(c), c
 
-    @classmethod
-    def activate(
-        cls, i: tf.Tensor, f: tf.Tensor, o: tf.Tensor, g: tf.Tensor, c: tf.Tensor
-    ) -> tuple[tf.Tensor, tf.Tensor]:
-        """`combine`, for the gates before their `SQUASHES`."""
-        i, f, o, g = (squash(x) for squash, x in zip(cls.SQUASHES, (i, f, o, g), strict=True))
-        return cls.combine(i, f, o, g, c)
-
     def call(self, inputs: tf.Tensor, state: tuple) -> tuple[tf.Tensor, tf.Tensor]:
         h, c = state
         gates = tf.concat([inputs, h], axis=1) @ self.kernel + self.bias
-        return self.activate(*[*tf.split(gates, self.GATES, axis=1), c])
+        i, f, o, g = (
+            squash(x) for squash, x in zip(self.SQUASHES, tf.split(gates, 4, axis=1), strict=True)
+        )
+        return self.combine(i, f, o, g, c)
 
     def get_config(self) -> dict[str, Any]:
         initializer = keras.initializers.serialize(self.kernel_initializer)

@@ -5,12 +5,11 @@ from typing import Any
 import keras
 import tensorflow as tf
 
-from kerasnli.constants import PAD_ID
+from kerasnli.engine.plans import Sentences
 from kerasnli.layers import loops
 from kerasnli.layers.arguments import check_count
 from kerasnli.layers.encoder import Constituents, Encoder, unpack
 from kerasnli.layers.lstm_cell import LSTMCell
-from kerasnli.layers.packing import HOST, build_chain, find_distinct, pack
 
 
 @keras.saving.register_keras_serializable("kerasnli")
@@ -54,17 +53,16 @@ class SequenceEncoder(Encoder):
     def call(
         self, ids: tf.Tensor, initial_state: list | None = None, training: bool = False
     ) -> Constituents | tuple[Constituents, list[loops.State]]:
-        with tf.device(HOST):
-            ids = tf.cast(ids, tf.int32)
-            distinct = find_distinct(ids, self.share_repeats and initial_state is None)
-            ids = tf.gather(ids, distinct.first)
-            mask = tf.not_equal(ids, PAD_ID)
-            chain = build_chain(mask)
-            ends = tf.cumsum(tf.cast(mask, tf.int32), axis=1)
-            spans = tf.where(mask[..., None], tf.stack([ends - 1, ends], axis=-1), 0)
-            last = tf.gather(chain.last, distinct.copy_of)
+        sentences = Sentences(ids, None, self.share_repeats and initial_state is None)
+        words, final = self.encode(sentences, initial_state, training)
+        return (words, final) if self.return_state else words
 
-        inputs = self.embedding(pack(ids, chain.sentence, chain.position))
+    def encode(
+        self, sentences: Sentences, initial_state: list | None = None, training: bool = False
+    ) -> tuple[Constituents, list[loops.State]]:
+        """`call`, for a batch that is already packed. It always returns the last states."""
+        chain, copy_of = sentences.chain, sentences.distinct.copy_of
+        inputs = self.embedding(sentences.ids)
         final = []
         for cell, initial in zip(
             self.cells, initial_state or [None] * self.num_layers, strict=True
@@ -72,9 +70,8 @@ class SequenceEncoder(Encoder):
             inputs = self.input_dropout(inputs, training=training)
             table = loops.run_lstm(cell, chain, inputs, initial)
             inputs = tf.gather(table.h, chain.row)
-            final.append(loops.State(tf.gather(table.h, last), tf.gather(table.c, last)))
-        words = unpack(table.h, chain.grid, spans, chain.last, distinct.copy_of)
-        return (words, final) if self.return_state else words
+            final.append(table.take(tf.gather(chain.last, copy_of)))
+        return unpack(table.h, chain.grid, sentences.word_spans, chain.last, copy_of), final
 
     def get_config(self) -> dict[str, Any]:
         return {

@@ -3,12 +3,13 @@
 import keras
 import tensorflow as tf
 
-from kerasnli.layers import executor, loops
-from kerasnli.layers.affine import affine
+from kerasnli.engine import executor
+from kerasnli.engine.affine import affine
+from kerasnli.engine.packing import HOST, build_forest, pack
+from kerasnli.engine.schedule import Schedule, plan_by_height
+from kerasnli.layers import loops
 from kerasnli.layers.attention import Attended, Attention
 from kerasnli.layers.encoder import Constituents
-from kerasnli.layers.packing import HOST, build_forest, pack
-from kerasnli.layers.schedule import Schedule, plan_by_height
 from kerasnli.layers.tree_lstm_cell import TreeLSTMCell
 
 # Each attention score needs a few vectors. A height with more is cut into steps that fit a cache.

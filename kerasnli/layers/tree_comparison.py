@@ -5,13 +5,13 @@ from typing import Any
 import keras
 import tensorflow as tf
 
+from kerasnli.engine.affine import affine
+from kerasnli.engine.packing import HOST, as_table, items_of, pack
+from kerasnli.engine.plans import Trees
 from kerasnli.layers import loops
-from kerasnli.layers.affine import affine
 from kerasnli.layers.arguments import check_count
 from kerasnli.layers.attention import MASKED_SCORE, Attended
 from kerasnli.layers.encoder import Constituents
-from kerasnli.layers.packing import HOST, as_table, build_forest, items_of, pack
-from kerasnli.layers.schedule import plan_by_height
 from kerasnli.layers.tree_lstm_cell import TreeLSTMCell
 
 
@@ -50,12 +50,16 @@ class TreeComparison(keras.layers.Layer):
 
     def call(self, both: Constituents) -> Attended:
         both = Constituents(*both)
+        return self.align(both, Trees.of(both.transitions()))
+
+    def align(self, both: Constituents, trees: Trees) -> Attended:
+        """`call`, where the trees of `both` are already packed."""
         others = other_side(both.states)
         real = tf.cast(both.mask, others.dtype)
         scores = tf.matmul(both.states, others, transpose_b=True)
         weights = tf.nn.softmax(scores + MASKED_SCORE * (1 - other_side(real))[:, None])
 
-        forest = build_forest(both.transitions())
+        forest, by_height = trees
         with tf.device(HOST):
             words = forest.words()
             by_row = tf.concat([words, forest.phrases()], axis=0)
@@ -68,9 +72,7 @@ class TreeComparison(keras.layers.Layer):
         gates = affine([of_words], self.word_gates.kernel, self.word_gates.bias)
         i, o, g = tf.split(gates, 3, axis=1)
         leaves = loops.State(*self.cell.activate(i, None, None, o, g))
-        table = loops.run_tree(
-            self.cell, forest, plan_by_height(forest), leaves, as_table(compared)
-        ).h
+        table = loops.run_tree(self.cell, forest, by_height, leaves, as_table(compared)).h
 
         states, count = items_of(table), tf.size(forest.root)
         pooled = [

@@ -5,19 +5,15 @@ from typing import Any
 import keras
 import tensorflow as tf
 
-from kerasnli.constants import PAD_ID
+from kerasnli.engine.packing import (
+    HOST,
+)
+from kerasnli.engine.plans import Sentences
 from kerasnli.layers import loops
 from kerasnli.layers.arguments import check_count, narrow_uniform, wide_normal
 from kerasnli.layers.batch_norm import BatchNorm
-from kerasnli.layers.encoder import Constituents, Encoder, distinct_trees, unpack
+from kerasnli.layers.encoder import Constituents, Encoder, unpack
 from kerasnli.layers.lstm_cell import LSTMCell
-from kerasnli.layers.packing import (
-    HOST,
-    build_chain,
-    build_forest,
-    pack,
-)
-from kerasnli.layers.schedule import plan_by_height
 from kerasnli.layers.tree_lstm_cell import TreeLSTMCell
 
 # The "small" initializer's deviations, as shares of the paper's.
@@ -84,10 +80,8 @@ class TreeEncoder(Encoder):
             2 * self.units, kernel_initializer=projection, dtype=self.dtype_policy
         )
         self.projection.build((None, self.build_embedding()))
-        self.norm = BatchNorm(dtype=self.dtype_policy)
+        self.norm = BatchNorm(scale=_SMALL_WORDS if small else 1.0, dtype=self.dtype_policy)
         self.norm.build((None, 2 * self.units))
-        if small:
-            self.norm.gamma.assign(_SMALL_WORDS * self.norm.gamma)
         self.word_dropout = keras.layers.Dropout(self.dropout, dtype=self.dtype_policy)
         if self.tracker_units:
             self.tracker = LSTMCell(self.tracker_units, narrow_uniform(), dtype=self.dtype_policy)
@@ -100,11 +94,12 @@ class TreeEncoder(Encoder):
             self.cells[-1].build(inputs_shape=(None, width))
 
     def call(self, ids: tf.Tensor, transitions: tf.Tensor, training: bool = False) -> Constituents:
-        ids, transitions, distinct = distinct_trees(ids, transitions, self.share_repeats)
-        forest = build_forest(transitions)
-        words, index = self._encode_words(ids, distinct.copies, training)
+        return self.encode(Sentences(ids, transitions, self.share_repeats), training)
 
-        by_height = plan_by_height(forest)
+    def encode(self, sentences: Sentences, training: bool = False) -> Constituents:
+        """`call`, for a batch that is already packed."""
+        forest, by_height = sentences.trees
+        words, index = self._encode_words(sentences, training)
         if self.tracker_units:
             nodes, tracked = loops.run_stack(self.cells[0], self.tracker, forest, words, index)
         else:
@@ -112,22 +107,20 @@ class TreeEncoder(Encoder):
         for cell in self.cells[1:]:
             below = tf.concat([nodes.h, tracked], axis=1) if self.track_all_layers else nodes.h
             nodes = loops.run_tree(cell, forest, by_height, words.take(index), below)
-        return unpack(nodes.h, forest.grid, forest.spans, forest.root, distinct.copy_of)
+        return unpack(nodes.h, forest.grid, forest.spans, forest.root, sentences.distinct.copy_of)
 
     def _encode_words(
-        self, ids: tf.Tensor, copies: tf.Tensor, training: bool
+        self, sentences: Sentences, training: bool
     ) -> tuple[loops.State, tf.Tensor | None]:
         """Projects and normalises each distinct word once, weighted by how often it occurs.
 
         Returns their states and each word's index there. Dropout makes every word distinct, and
         the index None.
         """
+        vocabulary, index = sentences.words
         with tf.device(HOST):
-            chain = build_chain(tf.not_equal(ids, PAD_ID))
-            vocabulary, index = tf.unique(pack(ids, chain.sentence, chain.position))
-            counts = tf.math.unsorted_segment_sum(
-                tf.gather(copies, chain.sentence), index, tf.size(vocabulary)
-            )
+            copies = tf.gather(sentences.distinct.copies, sentences.chain.sentence)
+            counts = tf.math.unsorted_segment_sum(copies, index, tf.size(vocabulary))
         states = self.norm(self.projection(self.embedding(vocabulary)), counts, training=training)
         words = loops.State(*tf.split(states, 2, axis=1))
         if not (training and self.dropout):

@@ -3,10 +3,9 @@
 from typing import Any
 
 import keras
-import numpy as np
 import tensorflow as tf
 
-from kerasnli.layers.arguments import check_count, wide_normal
+from kerasnli.layers.arguments import by_gate, check_count, wide_normal
 
 
 @keras.saving.register_keras_serializable("kerasnli")
@@ -39,9 +38,8 @@ class TreeLSTMCell(keras.layers.Layer):
         self.kernel = self.add_weight(
             (rows, 5 * self.units), self.kernel_initializer, name="kernel"
         )
-        self.bias = self.add_weight((5 * self.units,), "zeros", name="bias")
         # Both forget gates start open.
-        self.bias.assign(np.repeat([0.0, 1.0, 1.0, 0.0, 0.0], self.units))
+        self.bias = self.add_weight((5 * self.units,), by_gate(0, 1, 1, 0, 0), name="bias")
 
     @staticmethod
     def combine(

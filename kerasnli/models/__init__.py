@@ -1,22 +1,11 @@
 """The presets' Keras models. Importing this package registers them for `.keras` files."""
 
-import numpy as np
-
-from kerasnli.config import RunConfig
+from kerasnli.config.presets import PRESETS
 from kerasnli.models import optimizers  # noqa: F401  (A compiled model's file names them.)
-from kerasnli.models.catalogue import model_class
-from kerasnli.models.ensemble import Ensemble
-from kerasnli.models.pair_model import PairModel
-from kerasnli.presets import PRESETS
+from kerasnli.models.factory import build_model
+from kerasnli.models.pair_model import model_class
 
-for _preset in PRESETS:
-    model_class(_preset)
+__all__ = ["build_model"]
 
-
-def build_model(config: RunConfig, vectors: np.ndarray) -> PairModel:
-    """Builds a config's model, not compiled, around word vectors [vocabulary, width]."""
-    kind = Ensemble if config.members > 1 else model_class(config.model)
-    model = kind(config, *vectors.shape)
-    model.build()
-    model.embedding.set_weights([vectors])
-    return model
+for _preset in PRESETS.values():
+    model_class(_preset.stored_as)

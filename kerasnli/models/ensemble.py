@@ -1,67 +1,64 @@
 """Several copies of one preset, trained side by side, that answer together."""
 
-from typing import Any
+import threading
 
 import keras
 import tensorflow as tf
 
-from kerasnli.models.catalogue import model_class
-from kerasnli.models.pair_model import Match, PairModel, Sentences
+from kerasnli.engine.plans import Sentences
+from kerasnli.models.pair_model import model_class
+from kerasnli.models.parts import Batch, Match, PackedPairs
+from kerasnli.models.task import PairTask
 
 
 @keras.saving.register_keras_serializable("kerasnli")
-class Ensemble(PairModel):
-    """Averages the probabilities of `config.members` models, which share only their word vectors.
+class Ensemble(PairTask):
+    """Averages the probabilities of `config.members` models, which share leaves and packing.
 
     The members see the same batches, and differ in their first weights and their dropout masks.
     Their features and sentence vectors stand side by side, and their attention is averaged.
+    Each learns from its own answer: on the mean's loss they would grow into one model.
     """
 
-    def create_layers(self) -> None:
-        kind, alone = model_class(self.config.model), self.config.replace(members=1)
-        self.encodes, self.explains = kind.encodes, kind.explains
+    def assemble(self) -> None:
+        kind, alone = model_class(self.config.preset.stored_as), self.config.replace(members=1)
         self.members = [
-            kind(alone, self.vocabulary_size, self.vector_width, embedding=self.embedding)
+            kind(alone, self.vocabulary_size, self.vector_width, self.embedding)
             for _ in range(self.config.members)
         ]
+        self.encodes, self.explains = self.members[0].encodes, self.members[0].explains
+        self._latest = threading.local()  # Each device has a thread.
 
-    def build(self, input_shape: Any = None) -> None:
-        for member in self.members:
-            member.build()
-
-    def encode(self, sentences: Sentences, training: bool = False) -> tf.Tensor:
-        """Returns one vector for each sentence, if the members do."""
-        return tf.concat([member.encode(sentences, training) for member in self.members], axis=1)
-
-    def match(self, premise: Sentences, hypothesis: Sentences, training: bool) -> Match:
-        matches = [member.match(premise, hypothesis, training) for member in self.members]
-        alignments = [match.alignment for match in matches if match.alignment is not None]
+    def match_packed(self, pairs: PackedPairs, training: bool) -> Match:
+        matches = [member.match_packed(pairs, training) for member in self.members]
         features = tf.concat([match.features for match in matches], axis=1)
-        if not alignments:
+        if not self.explains:
             return Match(features)
-        weights = _mean([alignment.weights for alignment in alignments])
-        return Match(features, alignments[0]._replace(weights=weights))
+        weights = _mean([match.alignment.weights for match in matches])
+        return Match(features, matches[0].alignment._replace(weights=weights))
 
-    def classifier(self, features: tf.Tensor, training: bool = False) -> tf.Tensor:
-        """Gives each member its own features, and averages what they say."""
+    def encode_packed(self, sentences: Sentences) -> tf.Tensor:
+        return tf.concat([member.encode_packed(sentences) for member in self.members], axis=1)
+
+    def classify(self, features: tf.Tensor, training: bool = False) -> tf.Tensor:
+        votes = self._each_says(features, training)
+        self._latest.answer, self._latest.votes = _mean(votes), votes
+        return self._latest.answer
+
+    def votes(self, inputs: Batch | None, answer: tf.Tensor) -> list[tf.Tensor]:
+        """Runs the members on `inputs`, unless `answer` is the very tensor that they just made."""
+        if answer is getattr(self._latest, "answer", None):
+            return self._latest.votes
+        if inputs is None:
+            raise ValueError(
+                "An ensemble's loss needs each member's answer, and `y_pred` holds only their "
+                "mean. Pass the batch too: `model.compute_loss(x, y, y_pred)`."
+            )
+        return self._each_says(self.match(inputs, training=True).features, training=True)
+
+    def _each_says(self, features: tf.Tensor, training: bool) -> list[tf.Tensor]:
         each = zip(self.members, tf.split(features, len(self.members), axis=1), strict=True)
-        votes = [member.classifier(own, training=training) for member, own in each]
-        probabilities = _mean(votes)
-        probabilities.votes = votes  # For `compute_loss`, which Keras hands only this tensor.
-        return probabilities
-
-    def compute_loss(
-        self,
-        x: Any = None,
-        y: Any = None,
-        y_pred: Any = None,
-        sample_weight: Any = None,
-        training: bool = True,
-    ) -> tf.Tensor:
-        # Each member learns from its own answer. On the mean's loss they would grow into one model.
-        votes = getattr(y_pred, "votes", [y_pred]) if training else [y_pred]
-        loss = super().compute_loss
-        return _mean([loss(x, y, vote, sample_weight, training) for vote in votes])
+        return [member.classify(own, training) for member, own in each]
 
 
 def _mean(tensors: list[tf.Tensor]) -> tf.Tensor:

@@ -1,17 +1,25 @@
 """The recipes' optimizers and learning rate schedules."""
 
+import logging
+
 import keras
 import tensorflow as tf
 
 from kerasnli.config import RunConfig
-from kerasnli.constants import LABELS
+from kerasnli.models.task import PairTask
+
+logger = logging.getLogger(__name__)
 
 WARM_UP_SHARE = 0.03
 
 
 @keras.saving.register_keras_serializable("kerasnli")
 class FusedAdam(keras.optimizers.Adam):
-    """Keras's Adam, with each weight updated by one TensorFlow kernel in place of a dozen."""
+    """Keras's Adam, with each weight updated by one TensorFlow kernel in place of a dozen.
+
+    Keras has no public way to a weight's slots. A test holds this class to Keras's own Adam, and
+    setup.cfg keeps Keras to the versions that passed it.
+    """
 
     def update_step(
         self, gradient: tf.Tensor, variable: tf.Variable, learning_rate: tf.Tensor
@@ -41,7 +49,11 @@ def count_steps(config: RunConfig, steps_per_epoch: int) -> int:
 
 
 def compile_model(model: keras.Model, config: RunConfig, steps_per_epoch: int) -> None:
-    """Compiles a built model with the optimizer and the schedule of its config."""
+    """Compiles a built model with a config's optimizer, schedule and L2 penalty."""
+    if isinstance(model, PairTask) and (config.l2 or "l2" in config.said):
+        model.config = model.config.replace(l2=config.l2)
+    elif config.l2:
+        logger.warning("l2 has no effect on a model of your own. Give its layers regularizers.")
     schedules = keras.optimizers.schedules
     if config.schedule == "cosine":
         steps = count_steps(config, steps_per_epoch)
@@ -67,6 +79,6 @@ def compile_model(model: keras.Model, config: RunConfig, steps_per_epoch: int) -
     # Left to the first step, these variables would be missing from a checkpoint that is restored
     # before it, and making them would have TensorFlow trace the step twice.
     optimizer.build(model.trainable_variables)
-    label, probabilities = tf.zeros([1], tf.int32), tf.ones([1, len(LABELS)])
+    label, probabilities = tf.zeros([1], tf.int32), tf.ones([1, len(config.labels)])
     model.compute_metrics(None, label, probabilities)
     model.reset_metrics()

@@ -8,8 +8,7 @@ import numpy as np
 
 from kerasnli.config import RunConfig
 from kerasnli.data.corpus import Corpus
-from kerasnli.models.pair_model import Alignment
-from kerasnli.presets import get_preset
+from kerasnli.models.parts import Alignment
 from kerasnli.text.trees import Tree, format_tree
 
 
@@ -46,7 +45,7 @@ def explanations(
     alignment: Alignment, corpus: Corpus, rows: np.ndarray, config: RunConfig
 ) -> Iterator[Explanation]:
     """Names the phrases in the alignment of a batch that holds the corpus's pairs `rows`."""
-    uses_trees = get_preset(config.model).uses_trees
+    uses_trees = config.preset.uses_trees
 
     def written(tree: Tree) -> str:
         return format_tree(*tree) if uses_trees else " ".join(tree.tokens)

@@ -1,7 +1,7 @@
 """A trained model that takes text."""
 
 import json
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cached_property
@@ -12,19 +12,21 @@ import numpy as np
 import tensorflow as tf
 
 from kerasnli.config import RunConfig
-from kerasnli.constants import LABELS
+from kerasnli.config.run_config import PARSED
 from kerasnli.data.pairs import PairSet
 from kerasnli.data.pipeline import EncodedPairs
+from kerasnli.data.preprocessor import Preprocessor
 from kerasnli.data.reader import pairs_from_records
+from kerasnli.engine.executor import forward_only
 from kerasnli.errors import InputError
 from kerasnli.files import atomic_path
-from kerasnli.layers.executor import forward_only
-from kerasnli.models import build_model
-from kerasnli.models.pair_model import BATCH_SPEC, PairModel, Sentences
-from kerasnli.runs import manifest, weights
+from kerasnli.models.factory import seeded_model
+from kerasnli.models.parts import BATCH_SPEC
+from kerasnli.models.task import PairTask
 from kerasnli.runs.explanation import Explanation, explanations
-from kerasnli.runs.manifest import Manifest
-from kerasnli.runs.preprocessor import Preprocessor, tree_mode
+from kerasnli.serving.signatures import Signatures
+from kerasnli.storage import manifest, weights
+from kerasnli.storage.manifest import Manifest
 from kerasnli.text.parser import SHIPPED
 from kerasnli.text.tree_source import TreeSource
 from kerasnli.text.vocabulary import Vocabulary
@@ -38,10 +40,10 @@ class Prediction:
     probabilities: dict[str, float]
 
     @classmethod
-    def of(cls, probabilities: np.ndarray) -> "Prediction":
-        """Names a model's three outputs."""
-        named = dict(zip(LABELS, probabilities.tolist(), strict=True))
-        return cls(LABELS[probabilities.argmax()], named)
+    def of(cls, probabilities: np.ndarray, labels: Sequence[str]) -> "Prediction":
+        """Names a model's outputs."""
+        named = dict(zip(labels, probabilities.tolist(), strict=True))
+        return cls(labels[probabilities.argmax()], named)
 
 
 class Run:
@@ -56,7 +58,7 @@ class Run:
         >>> run.predict(["A dog runs."], ["An animal moves."])[0].label
     """
 
-    def __init__(self, model: PairModel, preprocessor: Preprocessor) -> None:
+    def __init__(self, model: PairTask, preprocessor: Preprocessor) -> None:
         self.model = model
         self.preprocessor = preprocessor
 
@@ -65,12 +67,21 @@ class Run:
         """The settings that the model was made with."""
         return self.model.config
 
+    @property
+    def labels(self) -> tuple[str, ...]:
+        """The labels, in the order of the model's outputs."""
+        return self.config.labels
+
     def predict(
         self, premises: str | Iterable[str], hypotheses: str | Iterable[str]
     ) -> list[Prediction]:
         """Classifies each premise with the hypothesis in the same place."""
         pairs = self._encode_texts(premises, hypotheses)
-        return [] if pairs is None else [Prediction.of(row) for row in self.probabilities(pairs)]
+        return (
+            []
+            if pairs is None
+            else [Prediction.of(row, self.labels) for row in self.probabilities(pairs)]
+        )
 
     def explain(
         self, premises: str | Iterable[str], hypotheses: str | Iterable[str]
@@ -91,7 +102,7 @@ class Run:
         return _collect(self._encode, pairs)
 
     def probabilities(self, pairs: EncodedPairs) -> np.ndarray:
-        """Classifies encoded pairs. Returns [pairs, 3] in their own order."""
+        """Classifies encoded pairs. Returns [pairs, labels] in their own order."""
         return _collect(self._classify, pairs)
 
     def features(self, pairs: EncodedPairs) -> np.ndarray:
@@ -123,9 +134,12 @@ class Run:
 
     def export(self, folder: str | Path) -> Path:
         """Writes a SavedModel as the next version in `folder`, and returns its path."""
-        from kerasnli.serving.export import export
+        from kerasnli.serving.export import export  # TF Serving's messages are slow to import.
 
-        return export(self, Path(folder))
+        def predict(*texts: list[str]) -> np.ndarray:
+            return self.probabilities(self._encode_texts(*texts))
+
+        return export(Signatures(self.model, self.preprocessor), Path(folder), predict)
 
     def write_description(self, folder: Path, fingerprints: dict[str, str]) -> None:
         """Writes all of a run folder that training does not change. `run.json` comes last."""
@@ -159,13 +173,11 @@ class Run:
 
     @cached_property
     def _match(self) -> Callable:
-        return _traced(lambda batch: self.model.match_batch(batch))
+        return _traced(lambda batch: self.model.match(batch))
 
     @cached_property
     def _encode(self) -> Any:
-        return _traced(
-            lambda b: self.model.encode(Sentences(b["premise_ids"], b["premise_transitions"]))
-        )
+        return _traced(lambda b: self.model.encode(b["premise_ids"], b["premise_transitions"]))
 
 
 def load(run: str | Path | None = None, trees: str | None = None) -> Run:
@@ -186,14 +198,14 @@ def load(run: str | Path | None = None, trees: str | None = None) -> Run:
         raise manifest.damaged(folder, manifest.VOCABULARY, ValueError("not a list of words"))
     vocabulary = Vocabulary(words)
     config = description.config
-    model = build_model(config, np.zeros((len(vocabulary), description.vector_width), np.float32))
+    model = seeded_model(config, len(vocabulary), description.vector_width)
     weights.restore(folder / manifest.WEIGHTS, weights.named_variables(model))
 
     # A run that was trained on given parses still has to serve plain text.
     mode = trees or ("auto" if config.trees == "given" else config.trees)
-    has_parser = tree_mode(config) in ("auto", "given", "parser")
+    has_parser = config.tree_mode in PARSED
     source = TreeSource(
-        tree_mode(config.replace(trees=mode)), folder / manifest.PARSER if has_parser else SHIPPED
+        config.replace(trees=mode).tree_mode, folder / manifest.PARSER if has_parser else SHIPPED
     )
     return Run(model, Preprocessor(vocabulary, source))
 

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import tensorflow as tf
 
-from kerasnli.layers.packing import indices_of
+from kerasnli.engine.packing import indices_of
 from kerasnli.text.chunks import MAX_CELLS, MAX_ROWS
 
 Outputs = dict[str, tf.Tensor]

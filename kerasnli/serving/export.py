@@ -1,4 +1,4 @@
-"""Writing a run as the next version of a SavedModel."""
+"""Writing a model as the next version of a SavedModel."""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -7,10 +7,9 @@ import keras
 import numpy as np
 import tensorflow as tf
 
+from kerasnli.engine.executor import forward_only
 from kerasnli.errors import InputError
 from kerasnli.files import atomic_path
-from kerasnli.layers.executor import forward_only
-from kerasnli.runs.run import Run
 from kerasnli.serving.signatures import Signatures
 from kerasnli.serving.warmup import write_warmup
 
@@ -22,8 +21,12 @@ _HYPOTHESES = ["Somebody is outside.", "The children are asleep in the café.", 
 _TREES = {"premise": ["( ( Two girls ) ( play . ) )"], "hypothesis": ["( Children play )"]}
 
 
-def export(run: Run, folder: Path) -> Path:
-    """Writes `folder/<next version>`, which appears whole and checked or not at all."""
+def export(signatures: Signatures, folder: Path, predict: Callable[..., np.ndarray]) -> Path:
+    """Writes `folder/<next version>`, which appears whole and checked or not at all.
+
+    Args:
+        predict: The probabilities that it must give for lists of premises and hypotheses.
+    """
     if folder.exists() and not folder.is_dir():
         raise InputError(f"{folder} is a file. Give a folder to hold the numbered versions.")
     folder.mkdir(parents=True, exist_ok=True)
@@ -33,18 +36,18 @@ def export(run: Run, folder: Path) -> Path:
     with atomic_path(target) as partial:
         try:
             with forward_only():
-                _write(run, partial)
+                _write(signatures, partial)
         except tf.errors.OpError as error:  # How TensorFlow reports a full disk.
             raise InputError(f"cannot write {target}: {error.message.splitlines()[0]}") from None
-        _verify(run, partial)
+        _verify(partial, predict)
     return target
 
 
-def _write(run: Run, folder: Path) -> None:
+def _write(signatures: Signatures, folder: Path) -> None:
     archive = keras.export.ExportArchive()  # It stores just the variables that endpoints read.
     texts = {"premise": _PREMISES, "hypothesis": _HYPOTHESES, "sentence": _PREMISES}
     warmup = {}
-    for name, (function, inputs) in Signatures(run).offered().items():
+    for name, (function, inputs) in signatures.offered().items():
         specs = [tf.TensorSpec([None], tf.string, name=input_name) for input_name in inputs]
         # Saving traces each endpoint again, which is quick if it only calls a finished trace.
         traced = tf.function(function, autograph=False).get_concrete_function(*specs)
@@ -58,13 +61,12 @@ def _calling(traced: Callable) -> Callable:
     return lambda *inputs: traced(*inputs)
 
 
-def _verify(run: Run, written: Path) -> None:
+def _verify(written: Path, predict: Callable[..., np.ndarray]) -> None:
     loaded = tf.saved_model.load(str(written))
     served = loaded.signatures["serving_default"](
         premise=tf.constant(_PREMISES), hypothesis=tf.constant(_HYPOTHESES)
     )
-    expected = [list(p.probabilities.values()) for p in run.predict(_PREMISES, _HYPOTHESES)]
-    gap = np.abs(served["probabilities"].numpy() - expected).max()
+    gap = np.abs(served["probabilities"].numpy() - predict(_PREMISES, _HYPOTHESES)).max()
     if not gap <= TOLERANCE:
         raise InputError(
             f"the export's probabilities differ from the run's by {gap:.2g}, so it was discarded."

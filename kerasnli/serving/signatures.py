@@ -4,10 +4,9 @@ from collections.abc import Callable
 
 import tensorflow as tf
 
-from kerasnli.constants import LABELS
-from kerasnli.models.pair_model import BATCH_SPEC, Sentences
-from kerasnli.presets import get_preset
-from kerasnli.runs.run import Run
+from kerasnli.data.preprocessor import Preprocessor
+from kerasnli.models.parts import BATCH_SPEC
+from kerasnli.models.task import PairTask
 from kerasnli.serving.chunking import Outputs, map_chunks
 from kerasnli.serving.requests import Side, first_error, named_error, read_parses, read_text
 from kerasnli.text.tokenizer import fold
@@ -18,13 +17,13 @@ _TOKENS = tf.RaggedTensorSpec([None, None], tf.string)
 
 
 class Signatures:
-    """A run's signatures. The parts that they share are traced, and stored, once."""
+    """A model's signatures. The parts that they share are traced, and stored, once."""
 
-    def __init__(self, run: Run) -> None:
-        self._run = run
+    def __init__(self, model: PairTask, preprocessor: Preprocessor) -> None:
+        self._model, self._vocabulary = model, preprocessor.vocabulary
         self._read_text = _traced(read_text, _STRINGS)
         self._read_parses = _traced(read_parses, _STRINGS)
-        self._build_trees = _traced(run.preprocessor.trees.build, _TOKENS)
+        self._build_trees = _traced(preprocessor.trees.build, _TOKENS)
         self._ids = _traced(self._look_up, _TOKENS)
         self._match = _traced(self._match_and_classify, BATCH_SPEC)
 
@@ -35,9 +34,9 @@ class Signatures:
             "serving_default": (self.classify, pair),
             "from_parses": (self.from_parses, pair),
         }
-        if self._run.model.encodes:
+        if self._model.encodes:
             offered["encode"] = (self.encode, ("sentence",))
-        if self._run.model.explains:
+        if self._model.explains:
             offered["explain"] = (self.explain, pair)
         return offered
 
@@ -58,7 +57,7 @@ class Signatures:
         side = self._read_text(sentence)
 
         def encode_rows(rows: tf.Tensor) -> Outputs:
-            return {"vector": self._run.model.encode(self._select(side, rows)[1])}
+            return {"vector": self._model.encode(*self._select(side, rows)[1:])}
 
         outputs = map_chunks(encode_rows, side.lengths, tf.equal(side.error, ""))
         return {**outputs, "error": named_error("sentence", side)}
@@ -76,10 +75,10 @@ class Signatures:
         def answer_rows(rows: tf.Tensor) -> Outputs:
             batch, written = {}, {}
             for name, side in sides.items():
-                tokens, sentences = self._select(side, rows)
-                batch.update({f"{name}_{part}": x for part, x in sentences._asdict().items()})
+                tokens, ids, transitions = self._select(side, rows)
+                batch.update({f"{name}_ids": ids, f"{name}_transitions": transitions})
                 if explain:
-                    written[f"{name}_tree"] = self._write(tokens, sentences.transitions)
+                    written[f"{name}_tree"] = self._write(tokens, transitions)
             outputs = self._match(batch)
             return (
                 {**outputs, **written} if explain else {"probabilities": outputs["probabilities"]}
@@ -87,29 +86,28 @@ class Signatures:
 
         good = tf.equal(error, "")
         outputs = map_chunks(answer_rows, lengths, good)
-        label = tf.gather(tf.constant(LABELS), tf.argmax(outputs["probabilities"], axis=1))
+        label = tf.gather(self._model.config.labels, tf.argmax(outputs["probabilities"], axis=1))
         return {**outputs, "label": tf.where(good, label, ""), "error": error}
 
-    def _select(self, side: Side, rows: tf.Tensor) -> tuple[tf.RaggedTensor, Sentences]:
+    def _select(self, side: Side, rows: tf.Tensor) -> tuple[tf.RaggedTensor, tf.Tensor, tf.Tensor]:
+        """Some rows' tokens, ids and transitions."""
         tokens = tf.gather(side.tokens, rows)
         ids = self._ids(tokens)
         if side.transitions is None:
-            return tokens, Sentences(ids, self._build_trees(tokens))
-        return tokens, Sentences(
-            ids, tf.gather(side.transitions[:, : 2 * tf.shape(ids)[1] - 1], rows)
-        )
+            return tokens, ids, self._build_trees(tokens)
+        return tokens, ids, tf.gather(side.transitions[:, : 2 * tf.shape(ids)[1] - 1], rows)
 
     def _look_up(self, tokens: tf.RaggedTensor) -> tf.Tensor:
-        ids = self._run.preprocessor.vocabulary.lookup(fold(tokens.values))
+        ids = self._vocabulary.lookup(fold(tokens.values))
         return tokens.with_values(ids).to_tensor()
 
     def _match_and_classify(self, batch: dict[str, tf.Tensor]) -> Outputs:
-        match = self._run.model.match_batch(batch)
-        outputs = {"probabilities": self._run.model.classifier(match.features)}
+        match = self._model.match(batch)
+        outputs = {"probabilities": self._model.classify(match.features)}
         return outputs if match.alignment is None else {**outputs, **match.alignment._asdict()}
 
     def _write(self, tokens: tf.RaggedTensor, transitions: tf.Tensor) -> tf.Tensor:
-        if get_preset(self._run.config.model).uses_trees:
+        if self._model.config.preset.uses_trees:
             return to_brackets(tokens, transitions)
         return tf.strings.reduce_join(tokens, axis=1, separator=" ")
 

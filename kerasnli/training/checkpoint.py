@@ -8,7 +8,7 @@ from typing import Any
 import keras
 import numpy as np
 
-from kerasnli.runs import manifest, weights
+from kerasnli.storage import manifest, weights
 
 
 @dataclass

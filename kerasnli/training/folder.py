@@ -1,9 +1,8 @@
 """Claiming a folder for a run or a search, and refusing to continue one that differs."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
 
 import filelock
 
@@ -12,9 +11,6 @@ from kerasnli.files import PARTIAL_PREFIX, remove
 
 LOCK = ".lock"
 STARTING = ".starting"  # Marks a folder whose first files are still being written.
-
-# These only say where data lies. What it holds is compared by fingerprint, so it may move.
-_LOCATIONS = ("train", "dev", "snli", "vectors", "parser", "init_from")
 
 
 @contextmanager
@@ -50,28 +46,3 @@ def starting(folder: Path) -> Iterator[None]:
     (folder / STARTING).touch()
     yield
     (folder / STARTING).unlink()
-
-
-def refuse_changed_settings(
-    folder: Path, stored: Mapping[str, Any], now: Mapping[str, Any]
-) -> None:
-    """Raises InputError, naming each difference, unless the settings are those in the folder."""
-    changes = [
-        f"{name} was {stored.get(name)!r} and is now {now.get(name)!r}"
-        for name in {**stored, **now}
-        if name not in _LOCATIONS and stored.get(name) != now.get(name)
-    ]
-    _refuse(folder, "other settings: " + "; ".join(changes) if changes else "")
-
-
-def refuse_changed_data(folder: Path, stored: Mapping[str, str], now: Mapping[str, str]) -> None:
-    """Raises InputError, naming what differs, unless the fingerprints are those in the folder."""
-    changed = [name for name in {**stored, **now} if stored.get(name) != now.get(name)]
-    _refuse(folder, f"other data: the {' and the '.join(changed)} differ" if changed else "")
-
-
-def _refuse(folder: Path, difference: str) -> None:
-    if difference:
-        raise InputError(
-            f"{folder} was started with {difference}. Undo that, or use another --out."
-        )

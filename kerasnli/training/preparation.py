@@ -13,11 +13,11 @@ from kerasnli.data.corpus import build_corpus
 from kerasnli.data.embedding import choose_vectors
 from kerasnli.data.pairs import PairSet
 from kerasnli.data.pipeline import EncodedPairs
+from kerasnli.data.preprocessor import Preprocessor
 from kerasnli.data.sources import read_source
 from kerasnli.errors import InputError
-from kerasnli.runs import manifest
-from kerasnli.runs.preprocessor import Preprocessor, tree_mode
 from kerasnli.runs.run import load
+from kerasnli.storage import manifest
 from kerasnli.text.tree_source import TreeSource
 
 logger = logging.getLogger(__name__)
@@ -69,7 +69,7 @@ def prepare(
     parser = config.parser
     if config.init_from and not parser and (Path(config.init_from) / manifest.PARSER).is_dir():
         parser = str(Path(config.init_from) / manifest.PARSER)
-    trees = TreeSource(tree_mode(config), parser)
+    trees = TreeSource(config.tree_mode, parser)
     corpora = []
     for pairs in (train_pairs, dev_pairs):
         corpora.append(build_corpus(pairs, trees, skip_bad_rows=config.reading.skip_bad_rows))

@@ -10,14 +10,13 @@ import numpy as np
 import tensorflow as tf
 
 from kerasnli.config import RunConfig
-from kerasnli.constants import LABELS
 from kerasnli.files import remove, write_json
-from kerasnli.former_presets import as_started
 from kerasnli.models import build_model
 from kerasnli.models.optimizers import compile_model, count_steps
-from kerasnli.runs import manifest, weights
-from kerasnli.runs.manifest import Manifest
 from kerasnli.runs.run import Run
+from kerasnli.storage import manifest
+from kerasnli.storage.configs import continued, refuse_changed_data
+from kerasnli.storage.manifest import Manifest
 from kerasnli.training import folder as folders
 from kerasnli.training.checkpoint import Progress, restore_checkpoint
 from kerasnli.training.devices import choose_strategy
@@ -53,13 +52,12 @@ def train(
     with folders.claim(out, manifest.MANIFEST) as started:
         if started:
             stored = Manifest.read(out)
-            config = as_started(config, stored.config)
-            folders.refuse_changed_settings(out, stored.config.to_dict(), config.to_dict())
+            config = continued(out, stored.config, config)
         strategy = choose_strategy(devices)
         data = data or prepare(config)
         fingerprints = data.fingerprints()
         if started:
-            folders.refuse_changed_data(out, stored.fingerprints, fingerprints)
+            refuse_changed_data(out, stored.fingerprints, fingerprints)
         if (out / manifest.SUMMARY).exists():
             logger.info("%s is already trained", out)
         else:
@@ -78,8 +76,6 @@ def new_model(config: RunConfig, data: TrainingData) -> keras.Model:
     """Seeds the generators, and returns the config's model, compiled and ready for a checkpoint."""
     keras.utils.set_random_seed(config.seed)
     model = build_model(config, data.vectors)
-    if config.init_from:
-        weights.restore(Path(config.init_from) / manifest.WEIGHTS, weights.named_variables(model))
     compile_model(model, config, data.train.steps_per_epoch(config.batch_size))
     return model
 
@@ -88,7 +84,7 @@ def class_weights(config: RunConfig, data: TrainingData) -> dict[int, float] | N
     """The `class_weight` argument of `fit` that the config asks for."""
     if not config.balance_classes:
         return None
-    counts = np.bincount(data.train.corpus.labels, minlength=len(LABELS))
+    counts = np.bincount(data.train.corpus.labels, minlength=len(config.labels))
     return dict(enumerate((counts.mean() / np.maximum(counts, 1)).tolist()))
 
 

@@ -14,9 +14,8 @@ from kerasnli import __version__
 from kerasnli.config import RunConfig
 from kerasnli.errors import InputError
 from kerasnli.files import PARTIAL_PREFIX, atomic_path, remove, write_json
-from kerasnli.former_presets import as_started
-from kerasnli.runs import manifest
-from kerasnli.training.folder import refuse_changed_data, refuse_changed_settings, starting
+from kerasnli.storage import configs, manifest
+from kerasnli.training.folder import starting
 from kerasnli.tuning.space import Space, setting_of
 
 FORMAT_VERSION = 1
@@ -52,7 +51,7 @@ class SearchFolder:
     def start(self, space: Space, fingerprints: dict[str, str]) -> None:
         """Writes `search.json`."""
         head = {"format_version": FORMAT_VERSION, "kerasnli": __version__}
-        body = {"config": space.config.to_dict(), "space": space.tables}
+        body = {**space.config.to_stored(), "space": space.tables}
         with starting(self.path):
             write_json(self.path / MANIFEST, {**head, **body, "fingerprints": fingerprints})
 
@@ -66,8 +65,8 @@ class SearchFolder:
             stored = json.loads((self.path / MANIFEST).read_text(encoding="utf-8"))
             version = stored["format_version"]
             if not (too_new := version > FORMAT_VERSION):
-                config = RunConfig.from_dict(stored["config"])
-                settings = _settings(config, dict(stored["space"]))
+                config = RunConfig.from_stored(stored)
+                tables = dict(stored["space"])
                 digests = dict(stored["fingerprints"])
         except (KeyError, TypeError, ValueError) as error:
             raise self._damaged(self.path / MANIFEST, error) from None
@@ -76,10 +75,14 @@ class SearchFolder:
                 f"the search in {self.path} has format {version}, and this kerasnli reads up to "
                 f"{FORMAT_VERSION}. Upgrade kerasnli."
             )
-        space = Space(as_started(space.config, config), space.tables)
-        refuse_changed_settings(self.path, settings, _settings(space.config, space.tables))
+        varied = {setting_of(name) for name in (*tables, *space.tables)}
+        then, now = _settings(config, tables), _settings(space.config, space.tables)
+        configs.refuse_changed_settings(
+            self.path, then, {name: now[name] for name in sorted(varied)}
+        )
+        space = Space(configs.continued(self.path, config, space.config, varied), space.tables)
         if fingerprints is not None:
-            refuse_changed_data(self.path, digests, fingerprints)
+            configs.refuse_changed_data(self.path, digests, fingerprints)
         return space
 
     def trial(self, number: int) -> Path:

@@ -55,6 +55,7 @@ class WorkerPool:
         self._job = {
             "chief": str(chief),
             "config": space.config.to_dict(),
+            "said": list(space.config.said),
             "space": space.tables,
             "out": str(folder.path),
             "trials": trials,

@@ -1,14 +1,11 @@
 """The settings that a search varies. This module does not import TensorFlow."""
 
-import dataclasses
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from kerasnli.config import RunConfig, setting_fields, setting_type
-from kerasnli.data.reader import ReadOptions
+from kerasnli.config import SETTINGS, Role, RunConfig, names_with
 from kerasnli.errors import InputError
-from kerasnli.presets import SIZES
 
 # Gupta and Desai, section 5.
 PAPER_SPACE: dict[str, dict[str, Any]] = {
@@ -20,12 +17,7 @@ PAPER_SPACE: dict[str, dict[str, Any]] = {
 }
 
 _KEEP_RATES = {"embedding_keep": "embedding_dropout", "mlp_keep": "mlp_dropout"}
-_DECIDE_THE_DATA = {
-    *("model", "recipe", "train", "dev", "snli", "trees", "parser", "init_from"),
-    *("vectors", "vector_width", "frequent_words", "train_vectors", "seed"),
-    *(field.name for field in dataclasses.fields(ReadOptions)),
-}
-_TYPES = {field.name: setting_type(field) for field in setting_fields()}
+_SIZES = names_with(Role.SHAPE)
 
 
 def setting_of(name: str) -> str:
@@ -52,7 +44,7 @@ class Space:
             fixed: Settings to leave out of the space.
         """
         if tables is None:
-            tables, fixed = PAPER_SPACE, {*fixed, *(SIZES if config.init_from else ())}
+            tables, fixed = PAPER_SPACE, {*fixed, *(_SIZES if config.init_from else ())}
         if not isinstance(tables, Mapping):
             raise InputError(f"the space must be tables like [space.l2], not {tables!r}.")
         checked = {}
@@ -74,7 +66,7 @@ class Space:
         """Declares the space in a `keras_tuner.HyperParameters`, and returns its values."""
         values = {}
         for name, table in self.tables.items():
-            kind = _TYPES[setting_of(name)]
+            kind = SETTINGS[setting_of(name)].kind
             if "values" in table:
                 values[name] = kind(hp.Choice(name, table["values"]))  # It makes bools ints.
             else:
@@ -96,12 +88,12 @@ def _apply(config: RunConfig, values: Mapping[str, Any]) -> RunConfig:
 
 
 def _checked_table(config: RunConfig, name: str, table: Any) -> dict[str, Any]:
-    if name in _DECIDE_THE_DATA:
+    if name in names_with(Role.DATA):
         raise InputError(
             f"{name} cannot vary, since all trials share one prepared data set and vocabulary. "
             "Run one search for each value."
         )
-    if name in SIZES and config.init_from:
+    if name in _SIZES and config.init_from:
         raise InputError(f"{name} cannot vary, since the run to fine-tune fixes it.")
 
     def checked(value: Any) -> Any:
@@ -110,7 +102,7 @@ def _checked_table(config: RunConfig, name: str, table: Any) -> dict[str, Any]:
         if value is None:
             raise InputError("a value is missing.")
         _apply(config, {name: value})
-        return _TYPES[setting_of(name)](value)
+        return SETTINGS[setting_of(name)].kind(value)
 
     keys = set(table) if isinstance(table, Mapping) else set()
     if keys == {"values"} and isinstance(table["values"], list | tuple) and table["values"]:

@@ -58,7 +58,7 @@ def _work(job: dict[str, Any]) -> None:
             "All hosts need the same --out, on a shared file system."
         )
     threading.Thread(target=_watch_chief, args=(chief, answers, token), daemon=True).start()
-    space = Space(RunConfig.from_dict(job["config"]), job["space"])
+    space = Space(RunConfig.from_dict(job["config"], job["said"]), job["space"])
     space = folder.continued(space)
 
     os.environ["KERASTUNER_ORACLE_IP"] = chief.host

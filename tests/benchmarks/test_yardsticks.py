@@ -20,7 +20,6 @@ def test_the_padded_loop_gives_our_outputs_and_gradients(training):
         kerasnli.build_model(config, data.vectors),
         PaddedSPINN(config, *data.vectors.shape),
     )
-    padded.build()
     randomise(ours)
     padded.set_weights(ours.get_weights())
     batch, _ = data.train.load(np.arange(9))

@@ -8,7 +8,7 @@ from contextlib import redirect_stdout
 import pytest
 
 from kerasnli.cli import main
-from kerasnli.presets import PRESETS
+from kerasnli.config.presets import PRESETS
 from kerasnli.text.trees import read_tree
 from tests import support
 

@@ -6,7 +6,8 @@ import pytest
 import tensorflow as tf
 from hypothesis import given, settings
 
-from kerasnli.layers import SequenceEncoder, TreeEncoder, inplace
+from kerasnli.engine import inplace
+from kerasnli.layers import SequenceEncoder, TreeEncoder
 from tests.layers import reference, support
 from tests.layers.support import assert_same, batch_of, padded, with_gradients
 

@@ -6,10 +6,10 @@ import pytest
 import tensorflow as tf
 
 from kerasnli import layers
+from kerasnli.engine.packing import build_forest
+from kerasnli.engine.schedule import plan_by_height
 from kerasnli.layers.batch_norm import BatchNorm
 from kerasnli.layers.lstm_cell import LSTMCell
-from kerasnli.layers.packing import build_forest
-from kerasnli.layers.schedule import plan_by_height
 from tests.layers import reference, support
 from tests.layers.support import LEFT, RIGHT, batch_of
 

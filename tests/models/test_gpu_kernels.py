@@ -6,8 +6,8 @@ import tensorflow as tf
 from tensorflow.python.framework import kernels
 
 import kerasnli
-from kerasnli.layers import inplace
-from kerasnli.models.pair_model import BATCH_SPEC
+from kerasnli.engine import inplace
+from kerasnli.models.parts import BATCH_SPEC
 from tests import support
 
 # These only hold subgraphs, whose own ops are checked.

@@ -6,8 +6,7 @@ import tensorflow as tf
 import kerasnli
 from kerasnli.data.pairs import PairSet
 from kerasnli.models.optimizers import FusedAdam
-from kerasnli.models.pair_model import Sentences
-from kerasnli.models.spinn import SPINN
+from kerasnli.models.parts import BATCH_SPEC
 from tests import support
 
 
@@ -57,21 +56,22 @@ def test_an_aligned_lstm_att_starts_by_attending_to_the_hypothesis_word():
     vectors = np.random.default_rng(0).normal(0, 0.35, (9, 300)).astype(np.float32)
     model = kerasnli.build_model(kerasnli.make_config("lstm-att"), vectors)
     words = np.arange(2, 9)
-    premise = Sentences(np.tile(words, (7, 1)), None)
-    hypothesis = Sentences(premise.ids.T, None)  # One word, often enough to outweigh the premise.
-    weights = model.match(premise, hypothesis, training=False).alignment.weights
+    premise = np.tile(words, (7, 1))
+    batch = dict.fromkeys(BATCH_SPEC, premise)
+    batch["hypothesis_ids"] = premise.T  # One word, often enough to outweigh the premise.
+    weights = model.match(batch).alignment.weights
     assert np.argmax(weights[:, 0], axis=1).tolist() == list(range(7))
 
 
-def test_fit_evaluate_and_predict_each_trace_once_whatever_the_shapes(monkeypatch):
+def test_fit_evaluate_and_predict_each_trace_once_whatever_the_shapes():
     config = support.tiny_config("spinn")
     data = kerasnli.prepare(config, *support.corpus())
     model = kerasnli.build_model(config, data.vectors)
     model.compile("adam", "sparse_categorical_crossentropy", metrics=["accuracy"])
     assert model.jit_compile is False
     kerasnli.compile_model(model, config, steps_per_epoch=5)
-    traces, match = [], SPINN.match
-    monkeypatch.setattr(SPINN, "match", lambda *args: traces.append(args[3]) or match(*args))
+    traces, call = [], model.call
+    model.call = lambda inputs, training=False: traces.append(training) or call(inputs, training)
 
     dev = data.dev.by_length(7)
     assert len({tuple(batch["premise_ids"].shape) for batch, _ in dev}) > 2

@@ -8,9 +8,9 @@ import pytest
 import tensorflow as tf
 
 import kerasnli
+from kerasnli.config.presets import PRESETS
 from kerasnli.data.pairs import PairSet
-from kerasnli.presets import PRESETS
-from kerasnli.runs.weights import named_variables
+from kerasnli.storage.weights import named_variables
 from kerasnli.text.trees import format_tree
 from tests import support
 
@@ -99,7 +99,7 @@ def test_hypothesis_only_ignores_the_premise(fitted):
 def test_its_export_agrees_with_it_in_a_process_without_kerasnli(fitted, tmp_path):
     run = fitted[0]
     texts = {"premise": PREMISES, "hypothesis": HYPOTHESES}
-    corpus = run._encode_texts(PREMISES, HYPOTHESES).corpus
+    corpus = support.encoded(run, PREMISES, HYPOTHESES).corpus
     parses = {
         side: [format_tree(*corpus.sentences.tree(index)) for index in getattr(corpus, side)]
         for side in texts

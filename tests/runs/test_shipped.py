@@ -5,9 +5,9 @@ import json
 import pytest
 
 import kerasnli
+from kerasnli.analysis.evaluation import evaluate
 from kerasnli.cli import main
-from kerasnli.runs import manifest
-from kerasnli.runs.evaluation import evaluate
+from kerasnli.storage import manifest
 
 
 def test_predict_needs_no_run(capsys):

@@ -194,8 +194,8 @@ def test_versions_count_up_and_a_wrong_export_never_appears(tmp_path, monkeypatc
     (tmp_path / "9").mkdir(), (tmp_path / "notes").mkdir()
     assert run.export(tmp_path) == tmp_path / "10"
 
-    def write_then_change(run, folder, write=export_module._write):
-        write(run, folder)
+    def write_then_change(signatures, folder, write=export_module._write):
+        write(signatures, folder)
         assert not (tmp_path / "11").exists()
         run.model.classifier.denses[-1].bias.assign([5.0, 0, 0])
 

@@ -9,7 +9,7 @@ import tensorflow as tf
 
 import kerasnli
 from kerasnli.cli import main
-from kerasnli.models.pair_model import BATCH_SPEC
+from kerasnli.models.parts import BATCH_SPEC
 from kerasnli.training.devices import choose_strategy
 
 (cpu,) = tf.config.list_physical_devices("CPU")

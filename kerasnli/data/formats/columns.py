@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from kerasnli.data.formats.options import ReadOptions
+from kerasnli.config import ReadOptions
 from kerasnli.data.formats.table import excerpt
 from kerasnli.errors import InputError
 

@@ -6,11 +6,11 @@ from collections.abc import Iterator, Sequence
 from itertools import dropwhile, islice
 from typing import NamedTuple
 
+from kerasnli.config import ReadOptions
 from kerasnli.constants import LABELS
 from kerasnli.data.formats.columns import count_sentence_columns, plain_name
 from kerasnli.data.formats.decoding import TextFile
 from kerasnli.data.formats.labels import looks_like_label
-from kerasnli.data.formats.options import ReadOptions
 from kerasnli.data.formats.quoting import Lines, is_quoted_tsv, read_records
 from kerasnli.data.formats.table import Row, Table, excerpt
 from kerasnli.errors import InputError

@@ -3,12 +3,12 @@
 import re
 from itertools import islice
 
+from kerasnli.config import ReadOptions
 from kerasnli.data.formats.columns import count_sentence_columns
 from kerasnli.data.formats.containers import Source
 from kerasnli.data.formats.decoding import LINE_TOO_LONG, TextFile
 from kerasnli.data.formats.delimited import find_header, first_lines, read_delimited
 from kerasnli.data.formats.json_rows import read_json_lines, read_json_values
-from kerasnli.data.formats.options import ReadOptions
 from kerasnli.data.formats.table import Table, excerpt
 from kerasnli.errors import InputError
 

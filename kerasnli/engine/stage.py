@@ -19,10 +19,10 @@ from typing import NamedTuple
 
 import tensorflow as tf
 
-from kerasnli.layers import inplace
-from kerasnli.layers.affine import with_bias, with_ones
-from kerasnli.layers.packing import HOST
-from kerasnli.layers.schedule import Schedule
+from kerasnli.engine import inplace
+from kerasnli.engine.affine import with_bias, with_ones
+from kerasnli.engine.packing import HOST
+from kerasnli.engine.schedule import Schedule
 
 Tables = dict[str, tf.Tensor]
 Squash = Callable[[tf.Tensor], tf.Tensor]

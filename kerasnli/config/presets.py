@@ -1,28 +1,12 @@
-"""The named models, with their sizes and recipes. This module does not import TensorFlow."""
+"""The named models: which parts each is made of, its sizes and its recipes."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
-from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-from kerasnli.config import RunConfig
 from kerasnli.errors import InputError
-from kerasnli.runs.manifest import Manifest
 
 Settings = dict[str, Any]
-
-# What a fine-tuned run must keep of its source, and what it keeps unless told otherwise.
-SIZES = (
-    "units",
-    "tracker_units",
-    "num_layers",
-    "track_all_layers",
-    "aligned_start",
-    "mlp_units",
-    "mlp_layers",
-    "members",
-)
-_SHAPES = ("model", *SIZES)
-_HABITS = ("vectors", "train_vectors", "hypothesis_only", "trees")
 
 # Gupta and Desai, section 5, at the best setting of their base code's search for SPINN.
 _GUPTA: Settings = {
@@ -65,82 +49,132 @@ _LICHY_SIZES: Settings = {
 }
 
 
+class Part(NamedTuple):
+    """A class, as "module.Class" under `kerasnli.models`, and the owners of settings that it is."""
+
+    path: str
+    owners: tuple[str, ...] = ()
+
+
+MEAN = Part("encoders.MeanOfWords")
+LSTM = Part("encoders.SharedLSTM", ("states", "layers"))
+TWO_LSTMS = Part("encoders.ChainedLSTMs", ("states", "layers"))
+STACK = Part("encoders.StackTreeLSTM", ("states", "layers", "stack", "trees"))
+CONTEXT = Part("encoders.ContextTreeLSTM", ("states", "trees"))
+
+SIDE_BY_SIDE = Part("matchers.SideBySide")
+FEATURES = Part("matchers.PairFeatures")
+ONE_LOOK = Part("matchers.OneLook", ("attention",))
+IN_ORDER = Part("matchers.LookInOrder", ("attention",))
+UP_THE_TREE = Part("matchers.LookUpTheTree", ("attention",))
+ALIGNMENT = Part("matchers.AlignAndCompare")
+
+NORMALISED = Part("heads.NormalisedHead")
+PLAIN = Part("heads.PlainHead")
+TANH = Part("heads.TanhHead", ("tanh head",))
+
+
 @dataclass(frozen=True)
 class Preset:
-    """A model class with its settings.
+    """A model: an encoder, a matcher and a head over word vectors, with their settings.
 
     Attributes:
-        model_class: "module.Class" under `kerasnli.models`.
         settings: What both recipes change in `RunConfig`'s defaults.
         paper: What the `paper` recipe changes besides. None where there is no paper.
         fast: What the `fast` recipe changes besides.
+        stored_as: The class name in its Keras files, where it also names an ensemble's members.
     """
 
-    model_class: str
+    parts: tuple[Part, Part, Part]
     summary: str
     source: str
     settings: Settings = field(default_factory=dict)
-    paper: Settings | None = field(default_factory=_GUPTA.copy)
-    uses_trees: bool = True
+    paper: Settings | None = None
     fast: Settings = field(default_factory=dict)
+    stored_as: str = "PairModel"
+
+    @property
+    def owners(self) -> set[str]:
+        """The owners of settings that it has."""
+        always = {"run", "reader", "leaves", "head", "optimizer"}
+        return always.union(*(part.owners for part in self.parts))
+
+    @property
+    def uses_trees(self) -> bool:
+        """Whether it reads transitions."""
+        return "trees" in self.owners
+
+
+def _spinn(summary: str, source: str, **settings: Any) -> Preset:
+    parts = (STACK, FEATURES, NORMALISED)
+    return Preset(parts, summary, source, settings, _GUPTA, stored_as="SPINN")
 
 
 PRESETS = {
     "bow": Preset(
-        "bag_of_words.BagOfWords",
+        (MEAN, SIDE_BY_SIDE, TANH),
         "mean of word vectors",
         "de Lichy 3.2",
         {"vectors": "glove.6B.100d", "mlp_units": 60, "embedding_dropout": 0},
         _LICHY_BOW,
-        uses_trees=False,
         fast={**_LICHY_FAST, "learning_rate": 8e-3},
+        stored_as="BagOfWords",
     ),
     "lstm-100": Preset(
-        "small_lstm.SmallLSTM",
+        (LSTM, SIDE_BY_SIDE, TANH),
         "shared 100D LSTM",
         "de Lichy 3.3",
         _LICHY_SIZES,
         _LICHY_LSTM,
-        uses_trees=False,
         fast={**_LICHY_FAST, "embedding_dropout": 0.2},
+        stored_as="SmallLSTM",
     ),
     "lstm-att": Preset(
-        "attentive_lstm.AttentiveLSTM",
+        (TWO_LSTMS, ONE_LOOK, TANH),
         "two LSTMs, one attention",
         "de Lichy 2.2, 3.4",
         _LICHY_SIZES,
         _LICHY_ATTENTION,
-        uses_trees=False,
         fast={**_LICHY_FAST, **_ATTENTION_FAST, "embedding_dropout": 0.2, "mlp_dropout": 0},
+        stored_as="AttentiveLSTM",
     ),
-    "lstm": Preset("lstm.LSTM", "300D LSTM encoder", "Gupta and Desai, table 2", uses_trees=False),
+    "lstm": Preset(
+        (LSTM, FEATURES, NORMALISED),
+        "300D LSTM encoder",
+        "Gupta and Desai, table 2",
+        paper=_GUPTA,
+        stored_as="LSTM",
+    ),
     "match-lstm": Preset(
-        "match_lstm.MatchLSTM",
+        (LSTM, IN_ORDER, NORMALISED),
         "LSTM, word-by-word attention",
         "Gupta and Desai, table 2",
         {"mlp_layers": 0},
-        uses_trees=False,
+        _GUPTA,
         fast=_ATTENTION_FAST,
+        stored_as="MatchLSTM",
     ),
-    "tree": Preset("spinn.SPINN", "TreeLSTM", "Bowman et al. 2016", {"tracker_units": 0}),
-    "spinn": Preset("spinn.SPINN", "TreeLSTM with tracker", "Gupta and Desai 4.1"),
-    "deep-tree": Preset(
-        "spinn.SPINN", "stacked TreeLSTMs", "Gupta and Desai 4.2", {"num_layers": 2}
-    ),
+    "tree": _spinn("TreeLSTM", "Bowman et al. 2016", tracker_units=0),
+    "spinn": _spinn("TreeLSTM with tracker", "Gupta and Desai 4.1"),
+    "deep-tree": _spinn("stacked TreeLSTMs", "Gupta and Desai 4.2", num_layers=2),
     "linear-att": Preset(
-        "constituent_attention.LinearAtt",
+        (STACK, IN_ORDER, NORMALISED),
         "constituent attention, LSTM",
         "Gupta and Desai 4.3.1",
+        paper=_GUPTA,
         fast=_ATTENTION_FAST,
+        stored_as="LinearAtt",
     ),
     "tree-att": Preset(
-        "constituent_attention.TreeAtt",
+        (STACK, UP_THE_TREE, NORMALISED),
         "constituent attention, TreeLSTM",
         "Gupta and Desai 4.3.2",
+        paper=_GUPTA,
         fast=_ATTENTION_FAST,
+        stored_as="TreeAtt",
     ),
     "tree-align": Preset(
-        "tree_align.TreeAlign",
+        (CONTEXT, ALIGNMENT, PLAIN),
         "BiLSTM, TreeLSTM, alignment",
         "ours, after Chen et al. 2017",
         {
@@ -153,7 +187,7 @@ PRESETS = {
             "learning_rate": 2e-3,
             "balance_classes": True,
         },
-        paper=None,
+        stored_as="TreeAlign",
     ),
 }
 
@@ -165,35 +199,14 @@ def get_preset(name: str) -> Preset:
     return PRESETS[name]
 
 
-def make_config(model: str | None = None, recipe: str = "fast", **settings: Any) -> RunConfig:
-    """Returns a preset's config under a recipe, with `settings` laid over it.
-
-    The model is "tree-att" unless named. With `init_from`, it and its sizes are that run's.
-
-    Example:
-        >>> make_config("spinn", "paper", units=100).batch_size
-        32
-    """
-    if model is not None:
-        settings["model"] = model
-    if settings.get("init_from") is not None:
-        settings = _inherit(Path(str(settings["init_from"])), settings)
-    model = settings.setdefault("model", "tree-att")
+def preset_values(said: Mapping[str, Any]) -> Settings:
+    """What the model and the recipe that a user's settings name fill in beneath them."""
+    model, on_paper = said.get("model", "tree-att"), said.get("recipe") == "paper"
     preset = get_preset(model)
-    if recipe == "paper" and preset.paper is None:
+    of_recipe = preset.paper if on_paper else preset.fast
+    if of_recipe is None:
         raise InputError(f'"{model}" comes from no paper, so its only recipe is "fast".')
-    of_recipe = (preset.paper or {}) if recipe == "paper" else preset.fast
-    values = {"recipe": recipe, **preset.settings, **of_recipe, **settings}
-    if values.get("vectors") == "none":  # Random vectors are of no use frozen.
-        values.setdefault("train_vectors", True)
-    return RunConfig.from_dict(values)
-
-
-def _inherit(folder: Path, settings: Settings) -> Settings:
-    source = Manifest.read(folder).config.to_dict()
-    for name in _SHAPES:
-        if settings.get(name, source[name]) != source[name]:
-            raise InputError(
-                f"{name} is {settings[name]!r}, but the run to fine-tune has {source[name]!r}."
-            )
-    return {**{name: source[name] for name in (*_SHAPES, *_HABITS)}, **settings}
+    values = {"model": model, **preset.settings, **of_recipe}
+    if said.get("vectors") == "none":  # Random vectors are of no use frozen.
+        values["train_vectors"] = True
+    return values

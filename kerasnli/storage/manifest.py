@@ -40,7 +40,7 @@ class Manifest:
     def write(self, folder: Path) -> None:
         """Writes `run.json`."""
         head = {"format_version": FORMAT_VERSION, "kerasnli": __version__, "labels": LABELS}
-        write_json(folder / MANIFEST, {**head, **vars(self), "config": self.config.to_dict()})
+        write_json(folder / MANIFEST, {**head, **vars(self), **self.config.to_stored()})
 
     @classmethod
     def read(cls, folder: Path) -> "Manifest":
@@ -55,7 +55,7 @@ class Manifest:
             if version <= FORMAT_VERSION:
                 if tuple(stored["labels"]) != LABELS:
                     raise ValueError(f"its labels are {stored['labels']}")
-                config = RunConfig.from_dict(stored["config"])
+                config = RunConfig.from_stored(stored)
                 return cls(config, int(stored["vector_width"]), dict(stored["fingerprints"]))
         except (KeyError, TypeError, ValueError) as error:
             raise damaged(folder, MANIFEST, error) from None

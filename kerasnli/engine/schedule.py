@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import tensorflow as tf
 
-from kerasnli.layers.packing import HOST, Chain, Forest
+from kerasnli.engine.packing import HOST, Chain, Forest
 
 
 class Schedule(NamedTuple):

@@ -10,7 +10,7 @@ import keras
 import numpy as np
 
 from kerasnli.files import atomic_path
-from kerasnli.runs.manifest import damaged
+from kerasnli.storage.manifest import damaged
 
 Arrays = dict[str, np.ndarray]
 
@@ -68,10 +68,12 @@ def restore(path: Path, variables: Mapping[str, keras.Variable]) -> Arrays:
 
 
 def _children(layer: keras.Layer) -> list[tuple[str, Any]]:
-    public = [(name, value) for name, value in vars(layer).items() if not name.startswith("_")]
-    # Keras's own layers keep these two behind properties.
-    hidden = [name for name in ("embeddings", "kernel") if f"_{name}" in vars(layer)]
-    return sorted(public + [(name, getattr(layer, name)) for name in hidden], key=lambda c: c[0])
+    public = {name: value for name, value in vars(layer).items() if not name.startswith("_")}
+    if isinstance(layer, keras.layers.Dense):  # Keras's own layers keep these behind properties.
+        public["kernel"] = layer.kernel
+    elif isinstance(layer, keras.layers.Embedding):
+        public["embeddings"] = layer.embeddings
+    return sorted(public.items(), key=lambda child: child[0])
 
 
 def _walk(children: list[tuple[str, Any]], seeds: bool) -> Iterator[tuple[str, keras.Variable]]:

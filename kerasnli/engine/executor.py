@@ -13,9 +13,9 @@ from contextvars import ContextVar
 
 import tensorflow as tf
 
-from kerasnli.layers import inplace
-from kerasnli.layers.packing import HOST
-from kerasnli.layers.stage import Rows, Stage, Tables
+from kerasnli.engine import inplace
+from kerasnli.engine.packing import HOST
+from kerasnli.engine.stage import Rows, Stage, Tables
 
 Stores = list[tf.TensorArray]
 

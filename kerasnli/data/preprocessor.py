@@ -2,11 +2,9 @@
 
 from dataclasses import dataclass
 
-from kerasnli.config import RunConfig
 from kerasnli.data.corpus import build_corpus
 from kerasnli.data.pairs import PairSet
 from kerasnli.data.pipeline import EncodedPairs
-from kerasnli.presets import get_preset
 from kerasnli.text.tree_source import TreeSource
 from kerasnli.text.vocabulary import Vocabulary
 
@@ -24,8 +22,3 @@ class Preprocessor:
         """Tokenizes, parses and numbers pairs."""
         corpus = build_corpus(pairs, self.trees, skip_bad_rows=skip_bad_rows, cache=cache)
         return EncodedPairs(corpus, self.vocabulary)
-
-
-def tree_mode(config: RunConfig) -> str:
-    """The `TreeSource` mode of a config. A model that reads no trees gets the cheapest."""
-    return config.trees if get_preset(config.model).uses_trees else "right"

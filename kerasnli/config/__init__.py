@@ -1,0 +1,7 @@
+"""Settings, read options and presets. Nothing here imports TensorFlow."""
+
+from kerasnli.config.reading import ReadOptions
+from kerasnli.config.run_config import SETTINGS, RunConfig, names_with, read_toml
+from kerasnli.config.setting import Role
+
+__all__ = ["SETTINGS", "ReadOptions", "Role", "RunConfig", "names_with", "read_toml"]

@@ -1,0 +1,233 @@
+"""The one description of a run. Presets, TOML files, flags and the tuner all produce it."""
+
+import dataclasses
+import difflib
+import logging
+import tomllib
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from kerasnli.config.presets import Preset, get_preset, preset_values
+from kerasnli.config.reading import ReadOptions
+from kerasnli.config.setting import Role, check_settings, setting, settings_of
+from kerasnli.constants import LABELS
+from kerasnli.errors import InputError
+
+logger = logging.getLogger(__name__)
+
+PARSED = ("auto", "given", "parser")  # The sources of trees that come with a parser.
+TREE_SOURCES = (*PARSED, "balanced", "left", "right")
+
+_DATA, _SHAPE, _HABIT = Role.DATA, Role.SHAPE, Role.HABIT
+
+
+def _place(default: Any, help: str, metavar: str, owner: str = "run", **more: Any) -> Any:
+    return setting(default, help, owner, role=_DATA | Role.PLACE, metavar=metavar, **more)
+
+
+def _size(default: int, help: str, owner: str, least: int, most: int) -> Any:
+    return setting(default, help, owner, role=_SHAPE, least=least, most=most)
+
+
+@dataclass(frozen=True, kw_only=True)
+class RunConfig:
+    """All that decides a run's result. Make one with `make_config`, which applies the presets.
+
+    A stored run that lacks a field gets the default below, so a default must never change.
+    """
+
+    model: str = setting(
+        "tree-att", "the preset; `kerasnli models` lists them", role=_DATA | _SHAPE
+    )
+    recipe: str = setting(
+        "fast", "the training settings to start from", role=_DATA, choices=("fast", "paper")
+    )
+
+    train: str | None = _place(
+        None, "training pairs: a file, or tfds:NAME/SPLIT; else SNLI", "FILE"
+    )
+    dev: str | None = _place(None, "the pairs that choose the best weights; else SNLI's", "FILE")
+    snli: str | None = _place(None, "a downloaded snli_1.0.zip, or its folder", "PATH")
+    vectors: str = _place("glove.840B.300d", "word vectors", "FILE|NAME|none", "vocabulary")
+    vector_width: int = setting(
+        100, "the width of --vectors none", "random vectors", role=_DATA, least=1, most=8192
+    )
+    frequent_words: int = setting(
+        50_000, "how many of the file's first words are kept", "frozen vectors", role=_DATA, least=0
+    )
+    trees: str = setting(
+        "auto", "where trees come from", "trees", role=_DATA | _HABIT, choices=TREE_SOURCES
+    )
+    parser: str | None = _place(None, "a parser, in place of the shipped one", "DIR", "parser")
+    init_from: str | None = _place(None, "a trained run to fine-tune", "RUN")
+    reading: ReadOptions = ReadOptions()
+
+    units: int = _size(300, "the width of the hidden states", "states", 2, 4096)
+    tracker_units: int = _size(61, "the width of the tracker; 0 leaves it out", "stack", 0, 4096)
+    num_layers: int = _size(1, "how many encoder layers are stacked", "layers", 1, 64)
+    track_all_layers: bool = setting(False, "upper layers read the tracker", "stack", role=_SHAPE)
+    initializer: str = setting("small", "how trees start", "stack", choices=("small", "paper"))
+    curved_start: bool = setting(False, "start a tanh head ready to compare", "tanh head")
+    aligned_start: bool = setting(
+        False, "give attention a bias, and start it on like states", "attention", role=_SHAPE
+    )
+    mlp_units: int = _size(1024, "the width of the head's hidden layers", "head", 1, 16_384)
+    mlp_layers: int = _size(2, "how many hidden layers the head has", "head", 0, 64)
+    members: int = _size(1, "train this many copies, and average their answers", "run", 1, 100)
+    embedding_dropout: float = setting(0.04, "the words' drop rate", "leaves", least=0, below=1)
+    mlp_dropout: float = setting(0.04, "the head's drop rate", "head", least=0, below=1)
+    train_vectors: bool = setting(False, "train the word vectors", "leaves", role=_DATA | _HABIT)
+    hypothesis_only: bool = setting(False, "hide the premise, as a control", role=_HABIT)
+    share_premises: bool = setting(True, "encode a premise once for all its pairs", "states")
+
+    optimizer: str = setting("adam", "the optimizer", "optimizer", choices=("adam", "rmsprop"))
+    learning_rate: float = setting(2.5e-3, "the highest learning rate", "optimizer", above=0)
+    schedule: str = setting(
+        "cosine", "how the rate falls", "optimizer", choices=("cosine", "exponential")
+    )
+    decay_rate: float = setting(1.0, "the exponential schedule's factor", "decay", above=0)
+    decay_steps: int = setting(0, "steps for one such factor; 0 is one epoch", "decay", least=0)
+    l2: float = setting(0.0, "the factor of the squared weights in the loss", "optimizer", least=0)
+    clip_norm: float = setting(5.0, "the gradient's largest norm; 0 is any", "optimizer", least=0)
+    balance_classes: bool = setting(False, "weigh the loss so that all labels count alike")
+    batch_size: int = setting(128, "pairs in a step", least=2)
+    epochs: int = setting(5, "passes over the training pairs", least=1)
+    max_steps: int | None = setting(None, "run this many steps, whatever --epochs says", least=1)
+    eval_every: int = setting(0, "steps between scores on dev; 0 is one epoch", least=0)
+    patience: int = setting(3, "stop after this many scores without gain; 0 never does", least=0)
+    seed: int = setting(0, "decides weights, dropout and order", role=_DATA, least=0, below=2**31)
+
+    def __post_init__(self) -> None:
+        check_settings(self)
+        get_preset(self.model)
+        if self.track_all_layers and not self.tracker_units:
+            raise InputError("track_all_layers needs a tracker, but tracker_units is 0.")
+
+    @property
+    def preset(self) -> Preset:
+        """The preset that `model` names."""
+        return get_preset(self.model)
+
+    @property
+    def labels(self) -> tuple[str, ...]:
+        """The labels, in the order of the model's outputs."""
+        return LABELS
+
+    @property
+    def said(self) -> dict[str, Any]:
+        """The settings that the user gave, apart from those that a preset filled in."""
+        names = vars(self).get("_said", SETTINGS)
+        return {name: value for name, value in self.to_dict().items() if name in names}
+
+    @property
+    def tree_mode(self) -> str:
+        """Where the trees of its batches come from. A model that reads none gets the cheapest."""
+        return self.trees if self.preset.uses_trees else "right"
+
+    def uses(self, name: str) -> bool:
+        """Whether the run has the part that reads this setting."""
+        own_vectors = not self.init_from
+        conditional = {
+            "vocabulary": own_vectors,
+            "random vectors": own_vectors and self.vectors == "none",
+            "frozen vectors": own_vectors and self.vectors != "none" and not self.train_vectors,
+            "parser": self.tree_mode in PARSED,
+            "decay": self.schedule == "exponential",
+        }
+        owner = SETTINGS[name].owner
+        return conditional.get(owner, owner in self.preset.owners)
+
+    def warn_of_unused(self, names: Iterable[str]) -> None:
+        """Logs a warning that names those of these settings that have no effect."""
+        for name in names:
+            if not self.uses(name):
+                logger.warning(
+                    "%s (--%s) has no effect on this %s run, and is ignored.",
+                    *(name, name.replace("_", "-"), self.model),
+                )
+
+    def to_dict(self) -> dict[str, Any]:
+        """Returns the settings as one flat table of plain values."""
+        values = dataclasses.asdict(self)
+        values.update(values.pop("reading"))
+        return {k: list(v) if isinstance(v, tuple) else v for k, v in values.items()}
+
+    @classmethod
+    def from_dict(cls, values: Mapping[str, Any], said: Iterable[str] | None = None) -> "RunConfig":
+        """The reverse of `to_dict`. Missing settings take the class's defaults.
+
+        Args:
+            said: The settings that the user gave. Without it, all of `values`.
+        """
+        for name in values:
+            if name not in SETTINGS:
+                close = difflib.get_close_matches(name, list(SETTINGS), n=1)
+                hint = f' Did you mean "{close[0]}"?' if close else ""
+                raise InputError(f'unknown setting "{name}".{hint}')
+        own = dict(values)
+        reading = {name: own.pop(name) for name in settings_of(ReadOptions) if name in own}
+        config = cls(**own, reading=ReadOptions(**reading))
+        # No field, so that it takes no part in equality, and `dataclasses.replace` forgets it.
+        object.__setattr__(config, "_said", frozenset(values if said is None else said))
+        return config
+
+    @classmethod
+    def from_preset(cls, said: Mapping[str, Any]) -> "RunConfig":
+        """Lays settings over the preset and the recipe that they name."""
+        return cls.from_dict({**preset_values(said), **said}, said)
+
+    def to_stored(self) -> dict[str, Any]:
+        """Returns the entries under which a stored file holds the config.
+
+        The first release refuses a setting that it does not know, so those stand apart.
+        """
+        values = self.to_dict()
+        added = {name: values.pop(name) for name, declared in SETTINGS.items() if declared.added}
+        added = {name: value for name, value in added.items() if value != SETTINGS[name].default}
+        return {"config": values, "added_settings": added} if added else {"config": values}
+
+    @classmethod
+    def from_stored(cls, stored: Mapping[str, Any]) -> "RunConfig":
+        """The reverse of `to_stored`. What differs from today's preset counts as said."""
+        config = cls.from_dict({**stored["config"], **stored.get("added_settings", {})})
+        named = {name: getattr(config, name) for name in ("model", "recipe", "init_from")}
+        values, usual = config.to_dict(), cls.from_preset(named).to_dict()
+        return cls.from_dict(values, [n for n in values if n in named or values[n] != usual[n]])
+
+    def replace(self, **changes: Any) -> "RunConfig":
+        """Returns a copy with some settings changed.
+
+        Another model or recipe brings its own values for all that the user did not say.
+        """
+        kept = {"model": self.model, "recipe": self.recipe}
+        if any(changes.get(name, value) != value for name, value in kept.items()):
+            return self.from_preset({**kept, **self.said, **changes})
+        return self.from_dict({**self.to_dict(), **changes}, [*self.said, *changes])
+
+    def to_toml(self) -> str:
+        """Returns a file from which `kerasnli train` makes this config again."""
+        import tomli_w
+
+        said = self.said
+        wanted = {k: v for k, v in self.to_dict().items() if k in said or self.uses(k)}
+        return tomli_w.dumps({k: v for k, v in wanted.items() if v is not None})
+
+
+SETTINGS = {**settings_of(RunConfig), **settings_of(ReadOptions)}
+
+
+def names_with(role: Role) -> list[str]:
+    """The settings that have a role, or any of several joined by `|`."""
+    return [name for name, declared in SETTINGS.items() if declared.role & role]
+
+
+def read_toml(path: str | Path) -> dict[str, Any]:
+    """Reads a TOML file that a user wrote."""
+    try:
+        return tomllib.loads(Path(path).read_text(encoding="utf-8-sig"))
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror}.") from None
+    except ValueError as error:
+        raise InputError(f"{path} is not valid TOML: {error}.") from None

@@ -1,0 +1,97 @@
+"""The matchers that presets are made of."""
+
+import tensorflow as tf
+
+from kerasnli import layers
+from kerasnli.config import RunConfig
+from kerasnli.layers import Constituents
+from kerasnli.layers.batch_norm import BatchNorm
+from kerasnli.layers.tree_comparison import TreeComparison
+from kerasnli.models.parts import Alignment, Match, Matcher, PackedPairs
+
+
+class PairFeatures(Matcher):
+    """Sees one vector of each sentence, and joins them with their difference and product."""
+
+    def __init__(self, config: RunConfig, state_width: int) -> None:
+        self.width = (2 if self.side_by_side else 4) * state_width
+
+    def vector(self, sentences: Constituents) -> tf.Tensor:
+        """Each sentence's vector, which `Run.encode` also gives."""
+        return sentences.root
+
+    def match(self, both: Constituents, pairs: PackedPairs, training: bool) -> Match:
+        vectors = tf.split(self.vector(both), 2)
+        return Match(tf.concat(vectors, 1) if self.side_by_side else layers.pair_features(*vectors))
+
+
+class SideBySide(PairFeatures):
+    """Puts the two sentences' vectors side by side."""
+
+    side_by_side = True
+
+
+class LookInOrder(Matcher):
+    """Each part of the hypothesis attends over the premise, and an LSTM gathers what they saw."""
+
+    explains = True
+    kind: type = layers.LinearAttention
+
+    def __init__(self, config: RunConfig, state_width: int) -> None:
+        self.width, self.attention = config.units, self.kind(config.units, config.aligned_start)
+        self.attention.build(*[[(None, None, state_width)]] * 2)
+
+    def match(self, both: Constituents, pairs: PackedPairs, training: bool) -> Match:
+        premise, hypothesis = _split_sides(both)
+        state, weights = self.attention(premise, hypothesis)
+        return Match(state, Alignment(weights, premise.spans, self.looking(hypothesis)))
+
+    def looking(self, hypothesis: Constituents) -> tf.Tensor:
+        """The spans that attend."""
+        return hypothesis.spans
+
+
+class LookUpTheTree(LookInOrder):
+    """The same, gathered by a TreeLSTM up the hypothesis's tree."""
+
+    kind = layers.TreeAttention
+
+
+class OneLook(LookInOrder):
+    """Only the whole hypothesis attends."""
+
+    kind = layers.FinalAttention
+
+    def looking(self, hypothesis: Constituents) -> tf.Tensor:
+        ends = tf.reduce_max(hypothesis.spans[..., 1], axis=1, keepdims=True)
+        return tf.stack([tf.zeros_like(ends), ends], axis=-1)
+
+
+class AlignAndCompare(Matcher):
+    """Aligns all constituents of both trees at once, and composes the comparisons."""
+
+    explains = True
+
+    def __init__(self, config: RunConfig, state_width: int) -> None:
+        self.width = 6 * config.units
+        self.comparison, self.norm = TreeComparison(config.units), BatchNorm(epsilon=1e-3)
+        self.comparison.build([(None, None, state_width)])
+        self.norm.build((None, self.width))
+
+    def match(self, both: Constituents, pairs: PackedPairs, training: bool) -> Match:
+        state, weights = self.comparison.align(both, pairs.both.all_trees)
+        features = self.norm(state, training=training)
+        return Match(features, Alignment(weights, *tf.split(both.spans, 2)))
+
+
+def _split_sides(both: Constituents) -> tuple[Constituents, Constituents]:
+    """Parts the premises from the hypotheses, and trims each side's padding."""
+
+    def trimmed(side: Constituents) -> Constituents:
+        longest = tf.reduce_max(tf.reduce_sum(tf.cast(side.mask, tf.int32), axis=1))
+        width = tf.maximum(longest, 1)
+        states, mask, spans = (part[:, :width] for part in side[:3])
+        return Constituents(states, mask, spans, side.root)
+
+    premise, hypothesis = zip(*(tf.split(part, 2) for part in both), strict=True)
+    return trimmed(Constituents(*premise)), trimmed(Constituents(*hypothesis))

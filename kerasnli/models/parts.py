@@ -1,0 +1,119 @@
+"""What passes between the parts of a model, and what each kind of part must offer.
+
+    text -> preprocessor -> leaves -> encoder -> matcher -> head -> probabilities
+
+The preprocessor lives outside the Keras model, in `kerasnli.data`. The leaves are any layer from
+word ids to vectors. The other three each read their own settings, and hold built Keras layers.
+A layer's weights are stored under the name of the attribute that holds it, so two parts of one
+model must not use the same name, and renaming one needs a migration.
+"""
+
+from typing import NamedTuple
+
+import keras
+import tensorflow as tf
+
+from kerasnli.config import RunConfig
+from kerasnli.constants import SHIFT, UNKNOWN_ID
+from kerasnli.engine.packing import HOST
+from kerasnli.engine.plans import Sentences
+from kerasnli.layers import Constituents
+
+Batch = dict[str, tf.Tensor]
+BATCH_SPEC = {
+    f"{side}_{part}": tf.TensorSpec([None, None], tf.int32)
+    for side in ("premise", "hypothesis")
+    for part in ("ids", "transitions")
+}
+
+
+class Alignment(NamedTuple):
+    """What each part of the hypothesis looked at. A span of padding is (0, 0)."""
+
+    weights: tf.Tensor  # [batch, hypothesis parts, premise parts]
+    premise_spans: tf.Tensor  # [batch, premise parts, 2]
+    hypothesis_spans: tf.Tensor  # [batch, hypothesis parts, 2]
+
+
+class Match(NamedTuple):
+    """What a model makes of a pair before it classifies."""
+
+    features: tf.Tensor  # [batch, width]
+    alignment: Alignment | None = None
+
+
+class PackedPairs:
+    """A batch of pairs, packed once for all parts and all members of an ensemble.
+
+    Attributes:
+        both: The premises and then the hypotheses, so that one loop encodes them all.
+    """
+
+    def __init__(self, batch: Batch, config: RunConfig) -> None:
+        with tf.device(HOST):
+            batch = {name: tf.cast(batch[name], tf.int32) for name in BATCH_SPEC}
+            if config.hypothesis_only:  # Every premise becomes the same single word.
+                shape = [tf.shape(batch["hypothesis_ids"])[0], 1]
+                batch["premise_ids"] = tf.fill(shape, UNKNOWN_ID)
+                batch["premise_transitions"] = tf.fill(shape, SHIFT)
+            self.premise_ids, self.hypothesis_ids = batch["premise_ids"], batch["hypothesis_ids"]
+            self.both = pack_sentences(
+                stack(self.premise_ids, self.hypothesis_ids),
+                stack(batch["premise_transitions"], batch["hypothesis_transitions"]),
+                config,
+            )
+
+
+class Encoder:
+    """Gives each word or phrase a state of `width` numbers."""
+
+    width: int
+
+    def __init__(self, config: RunConfig, leaves: keras.layers.Layer) -> None:
+        raise NotImplementedError
+
+    def encode(self, sentences: Sentences, training: bool) -> Constituents:
+        """Encodes each sentence alone."""
+        raise NotImplementedError
+
+    def encode_pairs(self, pairs: PackedPairs, training: bool) -> Constituents:
+        """Encodes the premises, and then the hypotheses."""
+        return self.encode(pairs.both, training)
+
+
+class Matcher:
+    """Makes `width` features of a pair from its sentences' states."""
+
+    width: int
+    explains = False  # Whether `match` gives an alignment.
+    side_by_side = False  # Whether the features are just the two sentences' vectors.
+
+    def __init__(self, config: RunConfig, state_width: int) -> None:
+        raise NotImplementedError
+
+    def match(self, both: Constituents, pairs: PackedPairs, training: bool) -> Match:
+        """Takes the states of the premises, and then of the hypotheses."""
+        raise NotImplementedError
+
+
+class Head:
+    """Holds the layer from a matcher's features to the probabilities of the run's labels."""
+
+    classifier: keras.layers.Layer
+
+    def __init__(self, config: RunConfig, matcher: Matcher) -> None:
+        raise NotImplementedError
+
+
+def pack_sentences(ids: tf.Tensor, transitions: tf.Tensor, config: RunConfig) -> Sentences:
+    """Packs sentences as a config's encoder reads them."""
+    share = config.share_premises and config.uses("share_premises")
+    return Sentences(ids, transitions if config.preset.uses_trees else None, share)
+
+
+def stack(first: tf.Tensor, second: tf.Tensor) -> tf.Tensor:
+    """Joins two [batch, length, ...] tensors on the batch, and pads the shorter with zeros."""
+    length = tf.maximum(tf.shape(first)[1], tf.shape(second)[1])
+    rest = [[0, 0]] * (first.shape.rank - 2)
+    padded = [tf.pad(x, [[0, 0], [0, length - tf.shape(x)[1]], *rest]) for x in (first, second)]
+    return tf.concat(padded, axis=0)
