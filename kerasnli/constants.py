@@ -1,6 +1,8 @@
 """Codes and limits that stored runs and exports depend on."""
 
 LABELS = ("entailment", "neutral", "contradiction")
+TWO_WAY = ("entailment", "not_entailment")  # The labels of a file such as RTE.
+MAX_LABELS = 100
 
 # Transitions. A batch is padded on the right with PAD.
 PAD, SHIFT, REDUCE = 0, 1, 2

@@ -113,7 +113,7 @@ class RunConfig:
     @property
     def labels(self) -> tuple[str, ...]:
         """The labels, in the order of the model's outputs."""
-        return LABELS
+        return self.reading.labels or LABELS
 
     @property
     def said(self) -> dict[str, Any]:

@@ -1,7 +1,8 @@
 """Reads pairs from files and from rows in memory. docs/data.md is the reference."""
 
 import logging
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any
@@ -18,7 +19,7 @@ from kerasnli.data.formats.values import plain_value, read_parse, read_sentence
 from kerasnli.data.pairs import Pair, PairSet
 from kerasnli.errors import InputError
 
-__all__ = ["ReadOptions", "pairs_from_records", "read_lines", "read_pairs"]
+__all__ = ["ReadOptions", "pairs_from_records", "read_lines", "read_pairs", "stream_pairs"]
 
 logger = logging.getLogger(__name__)
 
@@ -46,6 +47,14 @@ def read_pairs(
     """
     with open_source(path, partial(holds_pairs, options=options)) as source:
         return _collect(open_table(source, options), source.name, options, labelled, keep_fields)
+
+
+def stream_pairs(path: str | Path, options: ReadOptions, size: int) -> Iterator[PairSet]:
+    """Yields a file's pairs, at most `size` at a time, with their fields and without labels."""
+    pairs = read_pairs(path, options, labelled=False, keep_fields=True)
+    for start in range(0, len(pairs), size):
+        bad_rows = [] if start else pairs.bad_rows
+        yield replace(pairs, pairs=pairs.pairs[start : start + size], bad_rows=bad_rows)
 
 
 def pairs_from_records(
@@ -86,8 +95,9 @@ def _collect(
     table: Table, source: str, options: ReadOptions, labelled: bool, keep_fields: bool
 ) -> PairSet:
     columns_of = _column_finder(table, source, options, labelled)
-    labels = LabelReader(options.label_order or _stored_order(table, columns_of, source))
-    result = PairSet([], source, unit=table.unit)
+    order = options.label_order or _stored_order(table, columns_of, source)
+    labels = LabelReader(order, options.labels)
+    result = PairSet([], source, unit=table.unit, labels=options.labels or LABELS)
     for number, row in table.rows:
         try:
             if isinstance(row, InputError):

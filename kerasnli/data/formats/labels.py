@@ -6,6 +6,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 
+from kerasnli.config.reading import label_key
 from kerasnli.constants import LABELS
 from kerasnli.data.formats.table import excerpt
 from kerasnli.errors import InputError
@@ -30,7 +31,8 @@ class LabelReader:
         order: The labels that 0, 1 and 2 stand for.
     """
 
-    def __init__(self, order: Sequence[str]) -> None:
+    def __init__(self, order: Sequence[str], labels: Sequence[str] | None) -> None:
+        self._named = {label_key(name): index for index, name in enumerate(labels or ())}
         self._order = order
         self._numbers: Counter[int] = Counter()
 
@@ -39,6 +41,10 @@ class LabelReader:
         if value is None or (isinstance(value, float) and math.isnan(value)):
             return None
         text = str(value).strip().lower()
+        if label_key(text) in self._named:
+            return self._named[label_key(text)]
+        if self._named and text not in ("", "-", "-1"):
+            raise InputError(f"unknown label {excerpt(value)}. Expected {', '.join(self._named)}.")
         if text in _BY_NAME:
             return _BY_NAME[text]
         match = _WHOLE_NUMBER.fullmatch(text.replace("\N{MINUS SIGN}", "-"))
