@@ -1,4 +1,15 @@
-"""The errors that the command line reports as one message, without a traceback."""
+"""The errors that the command line reports as one message, and users' text made fit to show."""
+
+import re
+
+# What a terminal obeys instead of showing: C0, DEL and C1 codes, line and paragraph separators,
+# and overrides of the writing direction. Lone surrogates stand for raw bytes, as in file names.
+CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def printable(text: str, keep: str = "") -> str:
+    r"""Spells out control characters, as in `\x1b` or `\n`, but for those in `keep`."""
+    return CONTROL.sub(lambda match: match[0] if match[0] in keep else ascii(match[0])[1:-1], text)
 
 
 class InputError(ValueError):

@@ -19,7 +19,7 @@ from kerasnli.data.preprocessor import Preprocessor
 from kerasnli.data.reader import pairs_from_records
 from kerasnli.engine.executor import forward_only
 from kerasnli.errors import InputError
-from kerasnli.files import atomic_path
+from kerasnli.files import atomic_path, output_folder
 from kerasnli.models.factory import seeded_model
 from kerasnli.models.parts import BATCH_SPEC
 from kerasnli.models.task import PairTask
@@ -123,12 +123,7 @@ class Run:
 
     def save(self, folder: str | Path, compact: bool = False) -> None:
         """Writes a new run folder. `compact` stores int8 word vectors and float16 matrices."""
-        folder = Path(folder).resolve()
-        if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
-            raise InputError(f"{folder} already exists. Give a new or empty folder.")
-        folder.parent.mkdir(parents=True, exist_ok=True)
-        with atomic_path(folder) as partial:
-            partial.mkdir()
+        with output_folder(Path(folder)) as partial:
             self.write_description(partial, {})
             self.write_weights(partial, compact)
 

@@ -13,7 +13,7 @@ import tensorflow as tf
 
 from kerasnli.constants import UNKNOWN_ID
 from kerasnli.errors import InputError
-from kerasnli.files import atomic_path
+from kerasnli.files import output_folder
 from kerasnli.text.cky import best_trees
 from kerasnli.text.span_scorer import WORD_DIM, SpanScorer, spelling_ids
 from kerasnli.text.tokenizer import fold
@@ -81,15 +81,11 @@ class Parser(keras.layers.Layer):
 
     def save(self, folder: Path) -> None:
         """Writes the parser, with float16 weights, to a folder that is absent or empty."""
-        folder = Path(folder).resolve()
-        check_vacant(folder)
-        folder.parent.mkdir(parents=True, exist_ok=True)
         description = {"format_version": _FORMAT_VERSION, "words": self.words}
         arrays: dict[str, Any] = {
             name: weight.numpy().astype(np.float16) for name, weight in self._stored().items()
         }
-        with atomic_path(folder) as partial:
-            partial.mkdir()
+        with output_folder(Path(folder)) as partial:
             text = json.dumps(description, separators=(",", ":"))
             (partial / _DESCRIPTION).write_text(text + "\n", encoding="utf-8")
             np.savez_compressed(partial / _WEIGHTS, **arrays)
@@ -140,12 +136,6 @@ class Parser(keras.layers.Layer):
                 for name in ("kernel", "recurrent_kernel", "bias"):
                     stored[f"{direction}{depth}.{name}"] = getattr(layer.cell, name)
         return stored
-
-
-def check_vacant(folder: Path) -> None:
-    """Raises InputError unless a parser can be saved at `folder` without replacing anything."""
-    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
-        raise InputError(f"{folder} already exists. Give a new or empty folder for the parser.")
 
 
 def _read_words(folder: Path) -> list[str]:
