@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 import tensorflow as tf
 import tensorflow_datasets as tfds
-from tensorflow_datasets.core.utils import gcs_utils, temporary_assignment
+from tensorflow_datasets.core.utils import gcs_utils
 
 from kerasnli.data.downloads import Archive, fetch
 from kerasnli.data.pairs import PairSet
@@ -101,14 +101,15 @@ def local_tfds() -> Iterator[None]:
     # Its logger, absl, gives the root logger a handler if it has none, which would repeat ours.
     placeholder = logging.NullHandler()
     logging.root.addHandler(placeholder)
+    absl = logging.getLogger("absl")
+    # TFDS has no public switch for its look-up. setup.cfg's range and a test guard this one.
+    before = absl.disabled, gcs_utils._is_gcs_disabled
+    absl.disabled = gcs_utils._is_gcs_disabled = True
     try:
-        with (
-            temporary_assignment(gcs_utils, "_is_gcs_disabled", True),
-            temporary_assignment(logging.getLogger("absl"), "disabled", True),
-            redirect_stdout(io.StringIO()),
-        ):
+        with redirect_stdout(io.StringIO()):
             yield
     finally:
+        absl.disabled, gcs_utils._is_gcs_disabled = before
         logging.root.removeHandler(placeholder)
 
 

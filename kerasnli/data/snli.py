@@ -1,26 +1,24 @@
 """SNLI through tensorflow-datasets, with a builder that keeps the parses and the row order."""
 
-import csv
 import hashlib
 import json
 import logging
 import zipfile
-import zlib
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 import filelock
 import tensorflow as tf
 import tensorflow_datasets as tfds
-from tensorflow_datasets.core.registered import skip_registration
 
+from kerasnli.config import ReadOptions
 from kerasnli.constants import LABELS
 from kerasnli.data.datasets import local_tfds, pairs_from_dataset
 from kerasnli.data.downloads import Archive, fetch
+from kerasnli.data.formats.containers import open_source
+from kerasnli.data.formats.detect import open_table
 from kerasnli.data.pairs import PairSet
-from kerasnli.data.reader import ReadOptions
 from kerasnli.errors import InputError
 from kerasnli.files import cache_dir, file_digest, remove
 
@@ -34,9 +32,8 @@ _ARCHIVE = Archive(
 _STEMS = {"train": "snli_1.0_train", "validation": "snli_1.0_dev", "test": "snli_1.0_test"}
 _TEXT_COLUMNS = ("sentence1", "sentence2", "sentence1_binary_parse", "sentence2_binary_parse")
 _LABEL_IDS = {label: index for index, label in enumerate(LABELS)} | {"-": -1}
+_EXPECTED = "Expected snli_1.0.zip, or the folder that it unpacks to."
 _BATCH_ROWS = 4096
-
-_File = Path | zipfile.Path
 
 
 def load_snli(
@@ -61,78 +58,76 @@ def load_snli(
         if split not in _STEMS:
             raise InputError(f'SNLI has no split "{split}". Expected one of {", ".join(_STEMS)}.')
     path = fetch(_ARCHIVE, "pass --snli PATH") if source is None else Path(source)
-    with _open_splits(path) as files:
-        for split in splits:
-            if split not in files:
-                raise InputError(
-                    f"{path} has no {_STEMS[split]}.jsonl or .txt. "
-                    "Expected snli_1.0.zip, or the folder that it unpacks to."
-                )
-        folder = cache_dir("snli") / _content_key(path, files)
-        options = ReadOptions(skip_bad_rows=skip_bad_rows)
-        if folder.exists():
-            try:
-                return _read(files, splits, folder, options)
-            except InputError:
-                raise
-            except Exception as error:  # TFDS has no one type for files that it cannot read.
-                logger.warning("%s is damaged (%s).", folder, type(error).__name__)
-                remove(folder)
-        return _read(files, splits, folder, options)
+    files = _find_splits(path)
+    for split in splits:
+        if split not in files:
+            raise InputError(f"{path} has no {_STEMS[split]}.jsonl or .txt. {_EXPECTED}")
+    parts = map(Path, files.values()) if path.is_dir() else [path]
+    content = json.dumps([list(files), *map(file_digest, parts)])
+    folder = cache_dir("snli") / hashlib.sha256(content.encode()).hexdigest()[:32]
+    options = ReadOptions(skip_bad_rows=skip_bad_rows)
+    if folder.exists():
+        try:
+            return _read(files, splits, folder, options)
+        except InputError:
+            raise
+        except Exception as error:  # TFDS has no one type for files that it cannot read.
+            logger.warning("%s is damaged (%s).", folder, type(error).__name__)
+            remove(folder)
+    return _read(files, splits, folder, options)
 
 
-with skip_registration():
+class SnliParsed(tfds.core.GeneratorBasedBuilder):
+    """SNLI's sentences and binary parses under its own column names, and `label`.
 
-    class SnliParsed(tfds.core.GeneratorBasedBuilder):
-        """SNLI's sentences and binary parses under its own column names, and `label`.
+    Args:
+        files: The JSON Lines or tab-separated file of each split, as `open_source` takes it.
+        data_dir: Where TFDS keeps what it prepares from them.
+    """
 
-        Args:
-            files: The JSON Lines or tab-separated file of each split.
-            data_dir: Where TFDS keeps what it prepares from them.
-        """
+    VERSION = tfds.core.Version("1.0.0")
 
-        VERSION = tfds.core.Version("1.0.0")
+    def __init__(self, files: dict[str, str], data_dir: Path) -> None:
+        self._files = files
+        super().__init__(data_dir=data_dir)
 
-        def __init__(self, files: dict[str, _File], data_dir: Path) -> None:
-            self._files = files
-            super().__init__(data_dir=data_dir)
+    def batches(self, split: str) -> tf.data.Dataset:
+        """Returns a prepared split in order, decoded by the batch and not row by row."""
+        info = self.info.splits[split]
+        spec = {column: tf.io.FixedLenFeature([], tf.string) for column in _TEXT_COLUMNS}
+        spec["label"] = tf.io.FixedLenFeature([], tf.int64)
+        return (
+            tf.data.TFRecordDataset([str(path) for path in info.filepaths])
+            .apply(tf.data.experimental.assert_cardinality(info.num_examples))
+            .batch(_BATCH_ROWS)
+            .map(lambda records: tf.io.parse_example(records, spec))
+        )
 
-        def batches(self, split: str) -> tf.data.Dataset:
-            """Returns a prepared split in order, decoded by the batch and not row by row."""
-            info = self.info.splits[split]
-            spec = {column: tf.io.FixedLenFeature([], tf.string) for column in _TEXT_COLUMNS}
-            spec["label"] = tf.io.FixedLenFeature([], tf.int64)
-            return (
-                tf.data.TFRecordDataset([str(path) for path in info.filepaths])
-                .apply(tf.data.experimental.assert_cardinality(info.num_examples))
-                .batch(_BATCH_ROWS)
-                .map(lambda records: tf.io.parse_example(records, spec))
-            )
+    def _info(self) -> tfds.core.DatasetInfo:
+        texts = {column: tfds.features.Text() for column in _TEXT_COLUMNS}
+        label = tfds.features.ClassLabel(names=LABELS)
+        return tfds.core.DatasetInfo(
+            builder=self,
+            description="SNLI 1.0 (Bowman, Angeli, Potts and Manning, 2015), with parses.",
+            homepage="https://nlp.stanford.edu/projects/snli/",
+            features=tfds.features.FeaturesDict({**texts, "label": label}),
+            disable_shuffling=True,
+        )
 
-        def _info(self) -> tfds.core.DatasetInfo:
-            texts = {column: tfds.features.Text() for column in _TEXT_COLUMNS}
-            label = tfds.features.ClassLabel(names=LABELS)
-            return tfds.core.DatasetInfo(
-                builder=self,
-                description="SNLI 1.0 (Bowman, Angeli, Potts and Manning, 2015), with parses.",
-                homepage="https://nlp.stanford.edu/projects/snli/",
-                features=tfds.features.FeaturesDict({**texts, "label": label}),
-                disable_shuffling=True,
-            )
+    def _split_generators(self, dl_manager: Any) -> dict[str, Iterator[Any]]:
+        return {split: self._generate_examples(file) for split, file in self._files.items()}
 
-        def _split_generators(self, dl_manager: Any) -> dict[str, Iterator[Any]]:
-            return {split: self._generate_examples(file) for split, file in self._files.items()}
-
-        def _generate_examples(self, file: _File) -> Iterator[tuple[int, dict[str, Any]]]:
-            line = 0
-            for line, row in _rows(file):
+    def _generate_examples(self, file: str) -> Iterator[tuple[int, dict[str, Any]]]:
+        line = 0
+        with open_source(file, lambda member: True) as source:
+            for line, row in open_table(source, ReadOptions(quoting="none")).rows:
                 yield line, _example(row, f"{file}, line {line}")
-            if not line:
-                raise InputError(f"{file} holds no pairs.")
+        if not line:
+            raise InputError(f"{file} holds no pairs.")
 
 
 def _read(
-    files: dict[str, _File], splits: Sequence[str], folder: Path, options: ReadOptions
+    files: dict[str, str], splits: Sequence[str], folder: Path, options: ReadOptions
 ) -> list[PairSet]:
     with filelock.FileLock(f"{folder}.lock"), local_tfds():
         builder = SnliParsed(files, folder)
@@ -142,70 +137,39 @@ def _read(
                 builder.download_and_prepare()
             except (OSError, tf.errors.OpError) as error:
                 raise InputError(f"cannot prepare SNLI in {folder}: {error}.") from error
-        datasets = [builder.batches(split) for split in splits]
-    return [
-        pairs_from_dataset(dataset, str(files[split]), options)
-        for split, dataset in zip(splits, datasets, strict=True)
-    ]
+    return [pairs_from_dataset(builder.batches(split), files[split], options) for split in splits]
 
 
-@contextmanager
-def _open_splits(path: Path) -> Iterator[dict[str, _File]]:
-    """Yields the file of each split that a zip or a folder has. Nothing is unpacked."""
-    if path.is_dir():
-        yield _find_splits(path)
-    elif not path.exists():
-        raise InputError(f"{path} does not exist. Expected snli_1.0.zip or its unpacked folder.")
-    else:
-        try:
-            with zipfile.ZipFile(path) as archive:
-                yield _find_splits(zipfile.Path(archive))
-        except (zipfile.BadZipFile, zlib.error, EOFError) as error:
-            raise InputError(
-                f"{path} is not a whole zip file ({error}). Fetch {_ARCHIVE.url} again, "
-                "or pass a file of pairs as --train FILE."
-            ) from error
-
-
-def _find_splits(root: _File) -> dict[str, _File]:
-    files = {}
+def _find_splits(path: Path) -> dict[str, str]:
+    """Names the file of each split that a zip or a folder has."""
+    if not path.exists():
+        raise InputError(f"{path} does not exist. {_EXPECTED}")
+    members = [] if path.is_dir() else _members(path)
+    files: dict[str, str] = {}
     for split, stem in _STEMS.items():
         names = [f"{top}{stem}{end}" for end in (".jsonl", ".txt") for top in ("", "snli_1.0/")]
-        if found := [root / name for name in names if (root / name).is_file()]:
-            files[split] = found[0]
+        for name in names:
+            if name in members or (path / name).is_file():
+                files.setdefault(split, f"{path}::{name}" if members else str(path / name))
     return files
 
 
-def _content_key(path: Path, files: dict[str, _File]) -> str:
-    parts = [file for file in files.values() if isinstance(file, Path)] or [path]
-    content = [list(files), *map(file_digest, parts)]
-    return hashlib.sha256(json.dumps(content).encode()).hexdigest()[:32]
-
-
-def _rows(file: _File) -> Iterator[tuple[int, Any]]:
-    """Yields a file's rows with their line numbers."""
+def _members(path: Path) -> list[str]:
     try:
-        with file.open("r", encoding="utf-8-sig", newline="") as stream:
-            if file.name.endswith(".txt"):
-                table = csv.DictReader(stream, delimiter="\t", quoting=csv.QUOTE_NONE)
-                yield from ((table.line_num, row) for row in table)
-                return
-            for line, text in enumerate(stream, 1):
-                if text.strip():
-                    try:
-                        row = json.loads(text)
-                    except (ValueError, RecursionError) as error:
-                        raise InputError(
-                            f"{file}, line {line}: not valid JSON. Fetch the file again."
-                        ) from error
-                    yield line, row
-    except (UnicodeDecodeError, csv.Error) as error:
-        raise InputError(f"{file} is not text in SNLI's format: {error}.") from error
+        with zipfile.ZipFile(path) as archive:
+            return archive.namelist()
+    except (zipfile.BadZipFile, NotImplementedError, ValueError) as error:
+        raise InputError(
+            f"{path} is not a whole zip file ({error}). Fetch {_ARCHIVE.url} again, "
+            "or pass a file of pairs as --train FILE."
+        ) from error
 
 
-def _example(row: Any, where: str) -> dict[str, Any]:
+def _example(row: Mapping[str, Any] | InputError, where: str) -> dict[str, Any]:
+    if isinstance(row, InputError):
+        raise InputError(f"{where}: {row}")
     for column in (*_TEXT_COLUMNS, "gold_label"):
-        if not isinstance(row, dict) or not isinstance(row.get(column), str):
+        if not isinstance(row.get(column), str):
             raise InputError(f'{where}: no "{column}". Pass data other than SNLI as --train FILE.')
     if row["gold_label"] not in _LABEL_IDS:
         raise InputError(

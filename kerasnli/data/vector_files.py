@@ -1,37 +1,21 @@
-"""Streaming the rows of a GloVe, word2vec or fastText text file: plain, gzipped or zipped."""
+"""Streaming the rows of a GloVe, word2vec or fastText text file."""
 
 import codecs
-import gzip
 import io
 import logging
-import zipfile
-import zlib
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
-from pathlib import Path, PurePosixPath
+from contextlib import contextmanager
 from typing import IO, Any, NamedTuple
 
 import numpy as np
 from tqdm import tqdm
 
+from kerasnli.data.formats.containers import open_source
 from kerasnli.errors import InputError
 
 logger = logging.getLogger(__name__)
 
 MAX_LINE_BYTES = 1 << 20
-
-_BUFFER_BYTES = 1 << 20
-_CLUTTER = (".", "icon\r", "readme", "license", "licence")
-
-
-class VectorFile(NamedTuple):
-    """A file of vectors, or one member of a zip."""
-
-    path: Path
-    member: str | None = None
-
-    def __str__(self) -> str:
-        return f"{self.path}::{self.member}" if self.member else str(self.path)
 
 
 class Row(NamedTuple):
@@ -106,7 +90,9 @@ class RowReader:
         )
 
     def _lines(self) -> Iterator[tuple[int, bytes]]:
-        for line, text in enumerate(iter(lambda: self._stream.readline(MAX_LINE_BYTES), b""), 1):
+        lines = iter(lambda: self._stream.readline(MAX_LINE_BYTES), b"")
+        shown = tqdm(lines, "Reading vectors", unit=" rows", unit_scale=True, delay=2, leave=False)
+        for line, text in enumerate(shown, 1):
             if len(text) == MAX_LINE_BYTES:
                 raise self._error(line, "longer than 1 MiB. Expected one word's vector a line.")
             if line == 1:
@@ -144,69 +130,11 @@ class RowReader:
 
 
 @contextmanager
-def open_rows(file: VectorFile) -> Iterator[RowReader]:
-    """Opens a vector file, whose compression is told by its content and not by its name."""
-    try:
-        with ExitStack() as stack:
-            raw = stack.enter_context(file.path.open("rb"))
-            stream: Any = raw
-            size = file.path.stat().st_size
-            if raw.peek().startswith((b"PK\x03\x04", b"PK\x05\x06")):
-                archive = stack.enter_context(zipfile.ZipFile(raw))
-                member = _choose_member(archive, file)
-                stream, size = stack.enter_context(archive.open(member)), member.file_size
-            elif file.member:
-                raise InputError(f'{file.path} is not a zip file. Leave out "::{file.member}".')
-            name = PurePosixPath(file.member or file.path.name).name
-            bar = stack.enter_context(
-                tqdm(desc=name, total=size, unit="B", unit_scale=True, delay=2, leave=False)
-            )
-            stream = io.BufferedReader(_Counted(stream, bar), _BUFFER_BYTES)
-            if stream.peek().startswith(b"\x1f\x8b"):
-                stream = io.BufferedReader(gzip.GzipFile(fileobj=stream), _BUFFER_BYTES)
-            yield RowReader(stream, str(file))
-    except (zipfile.BadZipFile, gzip.BadGzipFile, zlib.error, EOFError) as error:
-        raise InputError(
-            f"{file.path} is damaged or cut short ({error}). Delete it and fetch it again."
-        ) from error
-    except (OSError, NotImplementedError) as error:
-        raise InputError(f"cannot read {file}: {error}.") from error
-
-
-class _Counted(io.RawIOBase):
-    """Moves a progress bar as a stream is read."""
-
-    def __init__(self, stream: io.BufferedIOBase, bar: tqdm) -> None:
-        self._stream = stream
-        self._bar = bar
-
-    def readable(self) -> bool:
-        return True
-
-    def readinto(self, buffer: Any) -> int:
-        count = self._stream.readinto(buffer)
-        self._bar.update(count)
-        return count
-
-
-def _choose_member(archive: zipfile.ZipFile, file: VectorFile) -> zipfile.ZipInfo:
-    members = {info.filename: info for info in archive.infolist() if not info.is_dir()}
-    names = [name for name in members if not PurePosixPath(name).name.lower().startswith(_CLUTTER)]
-    if file.member in members:
-        chosen = [file.member]
-    else:
-        chosen = [name for name in names if file.member in (None, PurePosixPath(name).name)]
-    if len(chosen) == 1:
-        member = members[chosen[0]]
-        if member.flag_bits & 1:
-            raise InputError(f"{file.path} is encrypted. Unpack it first.")
-        return member
-    if not names:
-        raise InputError(f"{file.path} holds no vectors.")
-    problem = f'no one member named "{file.member}"' if file.member else "several files"
-    raise InputError(
-        f"{file.path} has {problem}. Choose from {', '.join(names)}, as in {file.path}::{names[0]}."
-    )
+def open_rows(file: str) -> Iterator[RowReader]:
+    """Opens a file of vectors or `archive.zip::member`, compressed or not."""
+    with open_source(file, lambda member: True) as source:
+        stream: Any = source.stream  # A zip's member is slow to read by the line.
+        yield RowReader(io.BufferedReader(stream, MAX_LINE_BYTES), source.name)
 
 
 def _is_number(field: bytes) -> bool:

@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from kerasnli.data.downloads import Archive, fetch
-from kerasnli.data.vector_files import VectorFile, open_rows
+from kerasnli.data.vector_files import open_rows
 from kerasnli.errors import InputError
 from kerasnli.files import atomic_path, cache_dir, file_digest
 
@@ -54,6 +54,14 @@ class WordVectors(NamedTuple):
     matrix: np.ndarray
 
 
+class _File(NamedTuple):
+    path: Path
+    member: str
+
+    def __str__(self) -> str:
+        return f"{self.path}::{self.member}" if self.member else str(self.path)
+
+
 class _Match(NamedTuple):
     fit: int
     line: int
@@ -70,7 +78,7 @@ def load_vectors(
     content and the words asked for.
 
     Args:
-        source: A text file of vectors (plain, gzipped or zipped), `archive.zip::member`, or a
+        source: A text file of vectors (plain or compressed), `archive.zip::member`, or a
             name to download, such as "glove.840B.300d" or "glove.6B.100d".
         counts: The lower-case tokens of the training data, with their frequencies.
         frequent: How many of the file's first distinct lower-cased words to keep as well.
@@ -87,7 +95,9 @@ def load_vectors(
     wanted = {_key(word) for word in counts}
     try:
         changed = file.path.stat().st_mtime_ns
-        settings = json.dumps([file_digest(file.path), file.member, frequent, sorted(wanted)])
+        settings = json.dumps(
+            [file_digest(file.path), file.member or None, frequent, sorted(wanted)]
+        )
     except OSError as error:
         raise InputError(f"cannot read {file}: {error}.") from error
     entry = f"v{_CACHE_VERSION}-{hashlib.sha256(settings.encode()).hexdigest()}.npz"
@@ -109,19 +119,19 @@ def first_vectors(source: str | Path, count: int) -> WordVectors:
     """
     if count < 1:
         raise InputError(f"the number of vectors must be 1 or more, not {count}.")
-    with open_rows(_locate(source)) as reader:
+    with open_rows(str(_locate(source))) as reader:
         rows = [(row.word, reader.vector(row)) for row in itertools.islice(reader, count)]
     return _stack(rows, reader.width)
 
 
-def _locate(source: str | Path) -> VectorFile:
+def _locate(source: str | Path) -> _File:
     text = str(source)
     path, _, member = (text, "", "") if Path(text).is_file() else text.partition("::")
     if Path(path).is_file():
-        return VectorFile(Path(path), member or None)
+        return _File(Path(path), member)
     if text in _NAMED:
         archive, member = _NAMED[text], f"{text}.txt"
-        return VectorFile(fetch(archive, f"pass --vectors {archive.name}::{member}"), member)
+        return _File(fetch(archive, f"pass --vectors {archive.name}::{member}"), member)
     problem = "is not a regular file" if Path(path).exists() else "does not exist"
     raise InputError(
         f"{path} {problem}. Expected a file of word vectors, or one of {', '.join(_NAMED)}."
@@ -132,11 +142,11 @@ def _key(word: str) -> str:
     return unicodedata.normalize("NFC", word.lower())
 
 
-def _select(file: VectorFile, wanted: Collection[str], frequent: int) -> WordVectors:
+def _select(file: _File, wanted: Collection[str], frequent: int) -> WordVectors:
     """Reads the whole file once, and holds only the best row so far for each word."""
     first: set[str] = set()
     best: dict[str, _Match] = {}
-    with open_rows(file) as reader:
+    with open_rows(str(file)) as reader:
         for row in reader:
             key = _key(row.word)
             if key and len(first) < frequent:

@@ -48,7 +48,7 @@ def test_download_keeps_parses_and_order_across_shards(mirror, monkeypatch, caps
     assert contents(dev) == expected(ROWS["dev"])
     assert (train.unlabelled, dev.unlabelled) == (30, 2)
 
-    monkeypatch.delattr(snli, "_rows")  # The second run reads what the first prepared.
+    monkeypatch.delattr(snli, "open_source")  # The second run reads what the first prepared.
     (test,) = load_snli(["test"])
     assert contents(test) == expected(ROWS["test"])
     assert len(mirror.asked) == 1
@@ -97,8 +97,8 @@ def test_damaged_prepared_data_is_rebuilt(tmp_path, cache_folder, caplog):
         (MEMBERS[DEV].replace('"neutral"', '"nuetral"'), 'line 2: unknown label "nuetral"'),
         (MEMBERS[DEV].replace("sentence2_binary", "other"), 'line 1: no "sentence2_binary_parse"'),
         (MEMBERS[DEV].replace("( ( 1", "( 1"), "row 5"),
-        (b"\xff\xfe", "not text"),
-        ("", "no pairs"),
+        (b"\x00\x01\x02", "text"),
+        ("", "is empty"),
     ],
     ids=["cut", "label", "column", "tree", "bytes", "empty"],
 )
@@ -122,7 +122,7 @@ def test_wrong_source_or_split_is_explained(tmp_path):
         ("train", "absent", "does not exist"),
         ("train", "", "no snli_1.0_train.jsonl"),
         ("train", "cut.zip", "not a whole zip"),
-        ("validation", "flipped.zip", "not a whole zip"),
+        ("validation", "flipped.zip", "damaged"),
     ]:
         with pytest.raises(InputError, match=message):
             load_snli([split], tmp_path / name)

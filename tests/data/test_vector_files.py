@@ -1,4 +1,5 @@
 import gzip
+import lzma
 import zipfile
 
 import numpy as np
@@ -23,6 +24,7 @@ FORMS = {
     "blank lines": ("\n" + TEXT.replace("\n", "\n\n")).encode(),
     "no last newline": TEXT.strip().encode(),
     "gzip": gzip.compress(TEXT.encode()),
+    "xz": lzma.compress(TEXT.encode()),
     "zip": zipped({**CLUTTER, "d/v.txt": TEXT}),
     "gzip in zip": zipped({"v.gz": gzip.compress(TEXT.encode())}),
 }
@@ -98,7 +100,7 @@ def test_bad_row_is_named_whether_wanted_or_not(row, message, wanted, tmp_path):
         (FORMS["gzip"][:-12], "cut short"),
         (FORMS["zip"][:-30], "cut short"),
         (zipped({"v": TEXT}, zipfile.ZIP_STORED).replace(b"0.5", b"0.6"), "damaged"),
-        (zipped(CLUTTER), "no vectors"),
+        (zipped(CLUTTER), "no data file"),
     ],
     ids=lambda value: repr(value[-12:]),
 )
@@ -112,7 +114,7 @@ def test_zip_member_is_chosen_by_name(tmp_path):
     assert load_vectors(f"{path}::d/a.txt", {"x": 1}).matrix.tolist() == [[1]]
     assert load_vectors(f"{path}::b.txt", {"x": 1}).matrix.tolist() == [[2]]
     for source in (path, f"{path}::c.txt"):
-        with pytest.raises(InputError, match="Choose from d/a.txt, d/b.txt, as in .*::d/a.txt"):
+        with pytest.raises(InputError, match="as in .*::d/a.txt. Found: d/a.txt, d/b.txt"):
             first_vectors(source, 1)
     with pytest.raises(InputError, match="not a zip"):
         first_vectors(f"{write(tmp_path, TEXT)}::a.txt", 1)
