@@ -3,7 +3,7 @@
 import unicodedata
 from typing import Any
 
-from kerasnli.analysis.markup import Html, label_chip, table, tag
+from kerasnli.analysis.markup import Html, table, tag
 from kerasnli.analysis.style import shade
 from kerasnli.text.trees import read_tree, spans
 
@@ -12,17 +12,15 @@ _MOST_LETTERS = 24
 _LEAST_WRITTEN = 0.095  # A smaller weight is only shaded.
 
 
-def attention_view(example: dict[str, Any]) -> Html:
-    """Draws one of `attention_examples`."""
+def attention_view(example: dict[str, Any], chips: dict[str, Html]) -> Html:
+    """Draws one of `attention_examples`. `chips` has the markup of each label."""
     right = example["label"] == example["predicted"]
-    verdict = (
-        ["Right:"] if right else ["Wrong: labelled", label_chip(example["label"]), ", predicted"]
-    )
+    verdict = ["Right:"] if right else ["Wrong: labelled", chips[example["label"]], ", predicted"]
     confidence = tag("small", f" with probability {example['confidence']:.1%}")
     sentences = (_sentence(example, side) for side in ("premise", "hypothesis"))
     return tag(
         "article",
-        tag("h3", *verdict, label_chip(example["predicted"]), confidence),
+        tag("h3", *verdict, chips[example["predicted"]], confidence),
         tag("div", *sentences, class_="sentences"),
         _weights(example),
     )

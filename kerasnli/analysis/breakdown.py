@@ -8,7 +8,6 @@ import numpy as np
 
 from kerasnli.analysis.evidence import Evidence
 from kerasnli.analysis.metrics import accuracy
-from kerasnli.constants import LABELS
 
 _LENGTH_BINS = 10
 _ERRORS_SHOWN = 15
@@ -60,8 +59,8 @@ def by_kind(evidence: Evidence) -> dict[str, dict[str, Any]]:
             overlap,
         ),
         "high_overlap_not_entailed": (
-            "The same, where the label is neutral or contradiction.",
-            overlap & (evidence.labels != LABELS.index("entailment")),
+            "The same, where the label is not entailment.",
+            overlap & (np.array(evidence.names)[evidence.labels] != "entailment"),
         ),
         "pronoun": (
             "The hypothesis has a third-person pronoun, such as she, its or them.",
@@ -80,6 +79,8 @@ def by_kind(evidence: Evidence) -> dict[str, dict[str, Any]]:
             np.array([bool((p | h) & _NEGATIONS) for p, h in pairs]),
         ),
     }
+    if "entailment" not in evidence.names:
+        del kinds["high_overlap_not_entailed"]
     return {
         name: {"definition": definition, **accuracy(evidence.correct[members])}
         for name, (definition, members) in kinds.items()
@@ -100,8 +101,8 @@ def describe_pair(evidence: Evidence, index: int) -> dict[str, Any]:
         "index": index,
         "premise": evidence.premises[index],
         "hypothesis": evidence.hypotheses[index],
-        "label": LABELS[evidence.labels[index]],
-        "predicted": LABELS[probabilities.argmax()],
+        "label": evidence.names[evidence.labels[index]],
+        "predicted": evidence.names[probabilities.argmax()],
         "confidence": float(probabilities.max()),
     }
 

@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter, StrMethodFormatter
 
-from kerasnli.analysis.style import BLUE, INK, LABEL_COLOURS, MUTED, ORANGE, RULE
+from kerasnli.analysis.style import BLUE, INK, MARKS, MUTED, ORANGE, RULE
 
 _WIDTH, _DPI = 5.4, 200  # Inches. About two pixels to each of the page's.
 _BAR = "#9cc3de"
@@ -54,28 +54,27 @@ def length_chart(bins: Sequence[Row], side: str, overall: float) -> bytes:
     return _png(figure)
 
 
-def reliability_chart(bins: Sequence[Row]) -> bytes:
-    """Draws accuracy against confidence, above the distribution of confidence."""
+def reliability_chart(bins: Sequence[Row], chance: float) -> bytes:
+    """Draws accuracy against confidence from `chance` up, above the distribution of confidence."""
+    start = min(int(10 * chance) / 10, bins[0]["low"])
     figure, (top, bottom) = _figure(4.3, (3, 1))
-    top.plot([0.3, 1], [0.3, 1], color=MUTED, linestyle="--", linewidth=1, label="calibrated")
+    top.plot([start, 1], [start, 1], color=MUTED, linestyle="--", linewidth=1, label="calibrated")
     _accuracies(top, [row["confidence"] for row in bins], bins)
     top.legend(frameon=False, fontsize=9, loc="upper left")
     _counts(bottom, [(row["low"] + row["high"]) / 2 for row in bins], bins, 0.09)
-    bottom.set(xlabel="Confidence: the predicted label's probability", xlim=(0.29, 1.01))
+    bottom.set(xlabel="Confidence: the predicted label's probability", xlim=(start - 0.01, 1.01))
     bottom.xaxis.set_major_formatter(PercentFormatter(1, decimals=0))
     return _png(figure)
 
 
-def tsne_chart(tsne: Row) -> bytes:
-    """Draws the projected pairs, with a colour and a shape for each true label."""
-    figure, (axes,) = _figure(4.3)
-    points, labels = np.array(tsne["points"]), np.array(tsne["labels"])
+def tsne_chart(tsne: Row, marks: Sequence[int]) -> bytes:
+    """Draws the projected pairs, each with the mark of its true label."""
+    figure, (axes,) = _figure(4.0)
+    points, drawn = np.array(tsne["points"]), np.array(marks)[tsne["labels"]]
     size = 11 if len(points) > 300 else 28
-    for label, (name, colour) in enumerate(LABEL_COLOURS.items()):
-        x, y = points[labels == label].T
-        axes.scatter(x, y, size, colour, marker="o^s"[label], alpha=0.8, linewidths=0, label=name)
+    for mark, (colour, shape, _) in enumerate(MARKS):
+        axes.scatter(*points[drawn == mark].T, size, colour, marker=shape, alpha=0.8, linewidths=0)
     axes.set(xlabel="t-SNE 1", ylabel="t-SNE 2", xticks=[], yticks=[])
-    figure.legend(loc="outside upper center", ncols=3, frameon=False, fontsize=9, markerscale=1.6)
     return _png(figure)
 
 

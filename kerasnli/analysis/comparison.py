@@ -7,8 +7,10 @@ from typing import Any
 import numpy as np
 from scipy import optimize, stats
 
-from kerasnli.analysis.metrics import Z_95, accuracy, counted, format_columns, is_correct
+from kerasnli.analysis.metrics import accuracy, counted, format_columns, is_correct
 from kerasnli.errors import InputError
+
+_Z_95 = stats.norm.ppf(0.975)
 
 
 def compare(labels: np.ndarray, predictions: Mapping[str, np.ndarray]) -> dict[str, Any]:
@@ -81,7 +83,7 @@ def _upper_limit(wins: int, losses: int, n: int) -> float:
         discriminant = linear**2 + 8 * n * losses * difference * (1 - difference)
         rate = (math.sqrt(max(discriminant, 0)) - linear) / (4 * n)
         variance = n * (2 * rate + difference * (1 - difference))
-        return n * difference - (wins - losses) - Z_95 * math.sqrt(max(variance, 0))
+        return n * difference - (wins - losses) - _Z_95 * math.sqrt(max(variance, 0))
 
     if wins == n:
         return 1.0

@@ -20,7 +20,7 @@ _DEFAULT_OPTIONS = ReadOptions()
 def evaluate(run: Run, source: Any, options: ReadOptions = _DEFAULT_OPTIONS) -> dict[str, Any]:
     """Scores a run on whatever `read_source` reads."""
     pairs = _encode(run, source, options)
-    score = metrics.score(pairs.corpus.labels, run.probabilities(pairs).argmax(axis=1))
+    score = metrics.score(pairs.corpus.labels, run.probabilities(pairs).argmax(axis=1), run.labels)
     return {**score, "skipped": pairs.corpus.pairs.skipped}
 
 
@@ -62,6 +62,7 @@ def gather_evidence(run: Run, source: Any, options: ReadOptions, history: list[d
         history=history,
         skipped=corpus.pairs.skipped,
         explain=explain if run.model.explains else None,
+        names=run.labels,
     )
 
 

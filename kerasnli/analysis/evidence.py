@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from kerasnli.constants import LABELS
+
 if TYPE_CHECKING:  # Its module imports TensorFlow.
     from kerasnli.runs.explanation import Explanation
 
@@ -17,13 +19,14 @@ class Evidence:
     Attributes:
         title: The model's name.
         source: Where the pairs came from.
-        labels: [n] indices into `LABELS`.
-        probabilities: [n, 3].
+        labels: [n] indices into `names`.
+        probabilities: [n, len(names)].
         features: [n, width], the classifier's input.
         history: The rows of the run's `history.json`. It may be empty.
         skipped: How many of the source's rows were left out.
         explain: Gives the explanations of the pairs with the given indices, in that order.
             None for a model without attention.
+        names: The labels that the pairs are scored on.
     """
 
     title: str
@@ -38,6 +41,7 @@ class Evidence:
     history: list[dict[str, Any]]
     skipped: int
     explain: "Callable[[Sequence[int]], list[Explanation]] | None"
+    names: tuple[str, ...] = LABELS
 
     @property
     def predicted(self) -> np.ndarray:

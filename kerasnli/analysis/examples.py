@@ -6,7 +6,6 @@ import numpy as np
 
 from kerasnli.analysis.breakdown import describe_pair
 from kerasnli.analysis.evidence import Evidence
-from kerasnli.constants import LABELS
 
 MOST_TOKENS = 40  # In one sentence. The attention table grows with the square of it.
 _EASY_PREMISE, _EASY_HYPOTHESIS = (7, 12), (4, 8)  # Tokens: enough for a tree, few enough to read.
@@ -24,7 +23,7 @@ def attention_examples(evidence: Evidence) -> list[dict[str, Any]] | None:
     awkwardness += abs(hypothesis - hypothesis.clip(*_EASY_HYPOTHESIS))
     order = np.lexsort((-evidence.probabilities.max(axis=1), awkwardness))
     order = order[np.maximum(premise, hypothesis)[order] <= MOST_TOKENS]
-    groups = [evidence.correct & (evidence.labels == label) for label in range(len(LABELS))]
+    groups = [evidence.correct & (evidence.labels == label) for label in np.unique(evidence.labels)]
     groups.append(~evidence.correct)
     chosen = [index for group in groups for index in order[group[order]][:1].tolist()]
     if not chosen:

@@ -33,9 +33,9 @@ def table(head: Iterable[str], rows: Iterable[Iterable[str]], kind: str = "") ->
     return tag("div", tag("table", tag("thead", row(head, "th")), body, class_=kind), class_="wide")
 
 
-def label_chip(label: str) -> Html:
-    """A label's name, marked with its colour."""
-    return tag("span", label, class_=f"label {label}")
+def label_chip(label: str, mark: int) -> Html:
+    """A label's name, after its mark from `style.label_marks`."""
+    return tag("span", label, class_=f"label mark-{mark}")
 
 
 def _is_cell(content: str) -> bool:

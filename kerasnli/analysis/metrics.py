@@ -1,6 +1,8 @@
-"""Accuracy, per-class scores and calibration, as plain JSON values. It needs only NumPy."""
+"""Accuracy, per-class scores and calibration, as plain JSON values.
 
-import math
+scikit-learn and SciPy are imported on use. By then Keras has loaded most of both.
+"""
+
 from collections.abc import Sequence
 from typing import Any
 
@@ -9,13 +11,14 @@ import numpy as np
 from kerasnli.constants import LABELS
 from kerasnli.errors import InputError
 
-Z_95 = 1.959963984540054  # The standard normal's 97.5th percentile.
 _CALIBRATION_BINS = 10
 _LEAST_PROBABILITY = 1e-7  # Keras clips its cross-entropy here too.
 
 
-def score(labels: np.ndarray, predicted: np.ndarray) -> dict[str, Any]:
-    """Scores predictions against labels, both indices into `LABELS`.
+def score(
+    labels: np.ndarray, predicted: np.ndarray, names: Sequence[str] = LABELS
+) -> dict[str, Any]:
+    """Scores predictions against labels, both indices into `names`.
 
     Returns:
         `accuracy`, its 95% Wilson `interval`, `n`, `per_class` (precision, recall, f1 and
@@ -25,24 +28,23 @@ def score(labels: np.ndarray, predicted: np.ndarray) -> dict[str, Any]:
     Raises:
         InputError: There are no pairs, the lengths differ, or a value is no label.
     """
-    correct = is_correct(labels, predicted)
-    confusion = np.zeros((len(LABELS), len(LABELS)), np.int64)
-    np.add.at(confusion, (np.asarray(labels, np.int64), np.asarray(predicted, np.int64)), 1)
-    per_class = {}
-    for index, name in enumerate(LABELS):
-        hits = int(confusion[index, index])
-        support, claimed = int(confusion[index].sum()), int(confusion[:, index].sum())
-        per_class[name] = {
-            "precision": hits / max(claimed, 1),
-            "recall": hits / max(support, 1),
-            "f1": 2 * hits / max(support + claimed, 1),
-            "support": support,
-        }
+    from sklearn.metrics import confusion_matrix, precision_recall_fscore_support
+
+    correct, classes = is_correct(labels, predicted), np.arange(len(names))
+    for kind, values in (("label", labels), ("prediction", predicted)):
+        if unknown := np.setdiff1d(values, classes).tolist():
+            raise InputError(f"unknown {kind} {unknown[0]!r}. Expected 0 to {classes[-1]}.")
+    scores = precision_recall_fscore_support(labels, predicted, labels=classes, zero_division=0)
+    per_class = {
+        name: {"precision": float(p), "recall": float(r), "f1": float(f1), "support": int(n)}
+        for name, p, r, f1, n in zip(names, *scores, strict=True)
+    }
+    confusion = confusion_matrix(labels, predicted, labels=classes)
     return {**accuracy(correct), "per_class": per_class, "confusion": confusion.tolist()}
 
 
 def is_correct(labels: np.ndarray, predicted: np.ndarray) -> np.ndarray:
-    """Checks both arrays as `score` does, and says for each pair whether they agree."""
+    """Says for each pair whether its label and its prediction agree."""
     labels, predicted = np.asarray(labels), np.asarray(predicted)
     if labels.ndim != 1 or labels.shape != predicted.shape:
         raise InputError(
@@ -51,21 +53,17 @@ def is_correct(labels: np.ndarray, predicted: np.ndarray) -> np.ndarray:
         )
     if not len(labels):
         raise InputError("there are no labelled pairs to score.")
-    for name, values in (("label", labels), ("prediction", predicted)):
-        unknown = values[~np.isin(values, range(len(LABELS)))]
-        if len(unknown):
-            raise InputError(f"unknown {name} {unknown.tolist()[0]!r}. Expected 0, 1 or 2.")
     return labels == predicted
 
 
 def accuracy(correct: np.ndarray) -> dict[str, Any]:
     """Gives the `accuracy`, 95% Wilson `interval` and `n` of booleans. None if there are none."""
+    from scipy.stats import binomtest
+
     n, hits = len(correct), int(np.sum(correct))
     if not n:
         return {"accuracy": None, "interval": None, "n": 0}
-    centre = (hits + Z_95**2 / 2) / (n + Z_95**2)
-    radius = Z_95 * math.sqrt(hits * (n - hits) / n + Z_95**2 / 4) / (n + Z_95**2)
-    interval = [centre - radius if hits else 0.0, centre + radius if hits < n else 1.0]
+    interval = list(map(float, binomtest(hits, n).proportion_ci(method="wilson")))
     return {"accuracy": hits / n, "interval": interval, "n": n}
 
 
@@ -78,11 +76,6 @@ def calibration(labels: np.ndarray, probabilities: np.ndarray) -> dict[str, Any]
         confidence and accuracy, weighted by `n`. `log_loss`: the mean cross-entropy, in nats.
     """
     probabilities = np.asarray(probabilities, np.float64)
-    if probabilities.shape != (len(labels), len(LABELS)):
-        raise InputError(
-            f"expected probabilities of shape {(len(labels), len(LABELS))}, "
-            f"got {probabilities.shape}."
-        )
     if not np.isfinite(probabilities).all():
         raise InputError("the model gave probabilities that are not finite. Train it again.")
     correct = is_correct(labels, probabilities.argmax(axis=1))
@@ -118,9 +111,9 @@ def format_score(score: dict[str, Any]) -> str:
         [name, *(f"{row[key]:.3f}" for key in ("precision", "recall", "f1")), f"{row['support']:,}"]
         for name, row in score["per_class"].items()
     ]
-    confusion = [["true \\ predicted", *LABELS]] + [
+    confusion = [["true \\ predicted", *score["per_class"]]] + [
         [name, *(f"{count:,}" for count in row)]
-        for name, row in zip(LABELS, score["confusion"], strict=True)
+        for name, row in zip(score["per_class"], score["confusion"], strict=True)
     ]
     return "\n\n".join([head, format_columns(classes), format_columns(confusion)])
 

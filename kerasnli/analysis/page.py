@@ -10,8 +10,7 @@ from kerasnli.analysis.examples import MOST_TOKENS
 from kerasnli.analysis.markup import Html, label_chip, table, tag
 from kerasnli.analysis.metrics import counted
 from kerasnli.analysis.projection import FEWEST_POINTS
-from kerasnli.analysis.style import BLUE, CSS, MUTED, RULE, shade
-from kerasnli.constants import LABELS
+from kerasnli.analysis.style import BLUE, CSS, MOST_MARKED, MUTED, RULE, label_marks, shade
 
 _POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
 
@@ -20,16 +19,18 @@ Numbers = dict[str, Any]
 
 def render(numbers: Numbers) -> str:
     """Returns the page for the numbers that `write_report` works out."""
+    marks = label_marks({name: row["support"] for name, row in numbers["per_class"].items()})
+    chips = {name: label_chip(name, mark) for name, mark in marks.items()}
     sections = {
-        "Classes": _classes(numbers),
-        "Features and calibration": [_columns(_features(numbers), _calibration(numbers))],
+        "Classes": _classes(numbers, chips),
+        "Features and calibration": [_columns(_features(numbers, marks), _calibration(numbers))],
         "Training": _training(numbers["history"]),
         "Sentence length": _lengths(numbers),
         "Hard kinds of pair": _kinds(numbers),
-        "Most confident errors": _errors(numbers),
+        "Most confident errors": _errors(numbers, chips),
     }
     if numbers["attention"] is not None:
-        sections["Attention"] = _attention(numbers["attention"])
+        sections["Attention"] = _attention(numbers["attention"], chips)
     anchors = {name: name.lower().replace(" ", "-") for name in sections}
     head = tag(
         "head",
@@ -59,10 +60,11 @@ def _header(numbers: Numbers) -> Html:
     classes, calibration = numbers["per_class"], numbers["calibration"]
     commonest = max(classes, key=lambda name: classes[name]["support"])
     baseline = classes[commonest]["support"] / numbers["n"]
+    guess = math.log(len(classes))
     cards = [
         ("Accuracy", f"{numbers['accuracy']:.1%}", f"95% interval {_interval(numbers)}"),
         ("Majority baseline", f"{baseline:.1%}", f"always answering {commonest}"),
-        ("Log loss", f"{calibration['log_loss']:.3f}", "nats; an even guess gives 1.099"),
+        ("Log loss", f"{calibration['log_loss']:.3f}", f"nats; an even guess gives {guess:.3f}"),
         ("Calibration error", f"{calibration['ece']:.1%}", "mean |confidence \u2212 accuracy|"),
     ]
     drawn = (tag("div", name, tag("b", value), tag("small", note)) for name, value, note in cards)
@@ -71,20 +73,20 @@ def _header(numbers: Numbers) -> Html:
     )
 
 
-def _classes(numbers: Numbers) -> list[Html]:
+def _classes(numbers: Numbers, chips: dict[str, Html]) -> list[Html]:
     scores = [
-        [label_chip(name), *(f"{row[key]:.3f}" for key in ("precision", "recall", "f1"))]
+        [chips[name], *(f"{row[key]:.3f}" for key in ("precision", "recall", "f1"))]
         + [f"{row['support']:,}"]
         for name, row in numbers["per_class"].items()
     ]
     confusion = []
-    for name, counts in zip(LABELS, numbers["confusion"], strict=True):
+    for name, counts in zip(chips, numbers["confusion"], strict=True):
         shares = [count / max(sum(counts), 1) for count in counts]
         cells = (
             tag("td", f"{count:,}", tag("small", f"({share:.0%})"), style=shade(share))
             for count, share in zip(counts, shares, strict=True)
         )
-        confusion.append([label_chip(name), *cells])
+        confusion.append([chips[name], *cells])
     return [
         _columns(
             [
@@ -93,13 +95,13 @@ def _classes(numbers: Numbers) -> list[Html]:
             ],
             [
                 tag("h3", "Confusion matrix ", tag("small", "with each row's shares")),
-                table(["True \\ predicted", *LABELS], confusion, "confusion"),
+                table(["True \\ predicted", *chips], confusion, "confusion"),
             ],
         )
     ]
 
 
-def _features(numbers: Numbers) -> list[Html]:
+def _features(numbers: Numbers, marks: dict[str, int]) -> list[Html]:
     heading, tsne = tag("h3", "t-SNE of the pair features"), numbers["tsne"]
     if tsne is None:
         return [
@@ -112,11 +114,15 @@ def _features(numbers: Numbers) -> list[Html]:
         f"The classifier's input, by true label. {which} {total:,} pairs, at perplexity "
         f"{tsne['perplexity']}. Neighbours are alike; distances between clusters mean little."
     )
-    return [heading, _figure(charts.tsne_chart(tsne), "t-SNE of the pair features", caption)]
+    named = {name if mark < MOST_MARKED else "other labels": mark for name, mark in marks.items()}
+    legend = (label_chip(name, named[name]) for name in sorted(named, key=named.__getitem__))
+    chart = charts.tsne_chart(tsne, list(marks.values()))
+    figure = _figure(chart, "t-SNE of the pair features", caption)
+    return [heading, tag("div", *legend, class_="legend"), figure]
 
 
 def _calibration(numbers: Numbers) -> list[Html]:
-    chart = charts.reliability_chart(numbers["calibration"]["bins"])
+    chart = charts.reliability_chart(numbers["calibration"]["bins"], 1 / len(numbers["per_class"]))
     caption = "With 95% intervals. Below the dashed line, the model is too sure."
     return [tag("h3", "Calibration"), _figure(chart, "Accuracy against confidence", caption)]
 
@@ -184,12 +190,12 @@ def _interval_bar(kind: Numbers, overall: float, start: float) -> Html:
     )
 
 
-def _errors(numbers: Numbers) -> list[Html]:
+def _errors(numbers: Numbers, chips: dict[str, Html]) -> list[Html]:
     if not numbers["errors"]:
         return [_note("The model made no errors on these pairs.")]
     rows = [
         [tag("td", error[side], class_="text", dir="auto") for side in ("premise", "hypothesis")]
-        + [label_chip(error["label"]), label_chip(error["predicted"]), f"{error['confidence']:.1%}"]
+        + [chips[error["label"]], chips[error["predicted"]], f"{error['confidence']:.1%}"]
         for error in numbers["errors"]
     ]
     total = round(numbers["n"] * (1 - numbers["accuracy"]))
@@ -198,7 +204,7 @@ def _errors(numbers: Numbers) -> list[Html]:
     return [_note(note), table(head, rows, "errors")]
 
 
-def _attention(examples: list[Numbers]) -> list[Html]:
+def _attention(examples: list[Numbers], chips: dict[str, Html]) -> list[Html]:
     if not examples:
         return [_note(f"Every pair has a sentence of over {MOST_TOKENS} tokens, too long to draw.")]
     note = (
@@ -206,7 +212,7 @@ def _attention(examples: list[Numbers]) -> list[Html]:
         "is a part of the hypothesis, and shares out 100% of its attention over the premise. "
         "Weights from 10% up are written; point at a cell or a phrase for the rest."
     )
-    return [_note(note), *map(attention_view, examples)]
+    return [_note(note), *(attention_view(example, chips) for example in examples)]
 
 
 def _interval(score: Numbers) -> str:

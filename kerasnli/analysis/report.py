@@ -73,7 +73,7 @@ def _measure(evidence: Evidence) -> dict[str, Any]:
         "kerasnli": __version__,
         "title": evidence.title,
         "source": evidence.source,
-        **metrics.score(evidence.labels, evidence.predicted),
+        **metrics.score(evidence.labels, evidence.predicted, evidence.names),
         "skipped": evidence.skipped,
         "calibration": metrics.calibration(evidence.labels, evidence.probabilities),
         "kinds": breakdown.by_kind(evidence),

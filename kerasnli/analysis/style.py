@@ -1,10 +1,26 @@
 """The report's colours and style sheet. The colours are Okabe and Ito's colour-blind-safe ones."""
 
-from kerasnli.constants import LABELS
-
 INK, MUTED, RULE = "#1c2430", "#5b6675", "#dfe3e8"
 BLUE, ORANGE = "#0072b2", "#e69f00"
-LABEL_COLOURS = dict(zip(LABELS, (BLUE, ORANGE, "#cc79a7"), strict=True))
+# What marks a label: its colour, its shape in a chart, and that shape as a character.
+MARKS = (
+    (BLUE, "o", "\u25cf"),
+    (ORANGE, "^", "\u25b2"),
+    ("#cc79a7", "s", "\u25a0"),
+    ("#009e73", "D", "\u25c6"),
+    ("#d55e00", "v", "\u25bc"),
+    ("#56b4e9", "P", "\u271a"),
+    ("#000000", "*", "\u2605"),
+    ("#b8bfc8", ".", "\u2022"),  # All further labels share the last.
+)
+MOST_MARKED = len(MARKS) - 1
+
+
+def label_marks(supports: dict[str, int]) -> dict[str, int]:
+    """Gives each label its index in `MARKS`. Those with the most pairs get one of their own."""
+    commonest = sorted(supports, key=lambda name: -supports[name])[:MOST_MARKED]
+    marked = [name for name in supports if name in commonest]
+    return {name: marked.index(name) if name in marked else MOST_MARKED for name in supports}
 
 
 def shade(share: float) -> str:
@@ -15,7 +31,10 @@ def shade(share: float) -> str:
 
 CSS = (
     f":root {{ --ink: {INK}; --muted: {MUTED}; --rule: {RULE}; --blue: {BLUE}; }}\n"
-    + "".join(f".{name} {{ --mark: {colour}; }}\n" for name, colour in LABEL_COLOURS.items())
+    + "".join(
+        f'.mark-{index}::before {{ content: "{shape}"; color: {colour}; }}\n'
+        for index, (colour, _, shape) in enumerate(MARKS)
+    )
     + """
 * { box-sizing: border-box; print-color-adjust: exact; }
 body { max-width: 1120px; margin: 0 auto; padding: 32px 28px; color: var(--ink); background: #fff;
@@ -55,8 +74,8 @@ td small { display: block; }
 .errors td { vertical-align: top; }
 .errors .text { min-width: 200px; }
 .label { white-space: nowrap; }
-.label::before { content: ""; display: inline-block; width: 10px; height: 10px; margin-right: 6px;
-  border-radius: 50%; background: var(--mark); }
+.label::before { display: inline-block; width: 18px; text-align: left; }
+.legend { display: flex; flex-wrap: wrap; gap: 0 18px; font-size: 13px; }
 article { margin: 16px 0; padding: 6px 20px 18px; border: 1px solid var(--rule);
   border-radius: 8px; break-inside: avoid; }
 article h3 .label { margin: 0 2px 0 6px; }

@@ -4,8 +4,6 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from scipy import stats
-from sklearn import metrics as reference
 
 from kerasnli.analysis.metrics import calibration, format_score, score
 from kerasnli.constants import LABELS
@@ -13,20 +11,20 @@ from kerasnli.errors import InputError
 
 
 @given(st.lists(st.tuples(st.integers(0, 2), st.integers(0, 2)), min_size=1, max_size=40))
-def test_score_agrees_with_scikit_learn_and_scipy(pairs):
-    labels, predicted = np.array(pairs).T
-    result = json.loads(json.dumps(score(labels, predicted), allow_nan=False))
-    hits, classes = int((labels == predicted).sum()), [0, 1, 2]
-    assert (result["accuracy"], result["n"]) == (hits / len(pairs), len(pairs))
-    wilson = stats.binomtest(hits, len(pairs)).proportion_ci(method="wilson")
-    assert result["interval"] == pytest.approx(list(wilson))
-    confusion = reference.confusion_matrix(labels, predicted, labels=classes)
-    assert result["confusion"] == confusion.tolist()
-    expected = reference.precision_recall_fscore_support(
-        labels, predicted, labels=classes, zero_division=0
-    )
-    for key, values in zip(("precision", "recall", "f1", "support"), expected, strict=True):
-        assert [result["per_class"][name][key] for name in LABELS] == pytest.approx(values)
+def test_score_agrees_with_the_definitions(pairs):
+    result = json.loads(json.dumps(score(*np.array(pairs).T), allow_nan=False))
+    n, share = len(pairs), np.mean([label == predicted for label, predicted in pairs])
+    assert (result["accuracy"], result["n"]) == (share, n)
+    low, high = result["interval"]
+    assert 0 <= low <= share <= high <= 1 and low < high
+    for end in (low, high):  # Wilson's ends are 1.96 of their own standard errors away.
+        assert n * (share - end) ** 2 == pytest.approx(3.841459 * end * (1 - end), abs=1e-5)
+    counts = np.array([[pairs.count((row, column)) for column in range(3)] for row in range(3)])
+    assert result["confusion"] == counts.tolist()
+    for index, name in enumerate(LABELS):
+        hits, true, claimed = counts[index, index], counts[index].sum(), counts[:, index].sum()
+        expected = [hits / max(claimed, 1), hits / max(true, 1), 2 * hits / max(true + claimed, 1)]
+        assert list(result["per_class"][name].values()) == pytest.approx([*expected, true])
 
 
 @pytest.mark.parametrize(

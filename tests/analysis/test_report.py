@@ -131,7 +131,7 @@ def test_examples_are_short_and_cover_each_label_and_an_error():
 def test_attention_view_has_each_phrase_and_weight(trees, phrases, cells):
     evidence = with_attention(evidence_of(["a b c"], ["d e"], [0], [SURE]), trees)
     (example,) = attention_examples(evidence)
-    page = Page(attention_view(example))
+    page = Page(attention_view(example, {"entailment": "e"}))
     shown = [cell["title"] for cell in page.all("td") if cell.get("class") == "weight"]
     assert shown == [f"{weight:.1%}" for row in example["weights"] for weight in row]
     assert (len(page.all("circle")), len(shown)) == (phrases, cells)
