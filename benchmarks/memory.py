@@ -79,7 +79,7 @@ def _more_pairs(train: Path, times: int) -> dict[str, float]:
     from kerasnli.text.vocabulary import Vocabulary
 
     def one_epoch(pairs: PairSet) -> int:
-        corpus = build_corpus(pairs, trees, cache=False)
+        corpus = build_corpus(pairs, trees)
         batches = EncodedPairs(corpus, Vocabulary(list(corpus.count_words()))).shuffled()
         return sum(len(labels) for _, labels in batches)
 

@@ -58,7 +58,7 @@ class Corpus:
 
 
 def build_corpus(
-    pairs: PairSet, trees: TreeSource, *, skip_bad_rows: bool = False, cache: bool = True
+    pairs: PairSet, trees: TreeSource, *, skip_bad_rows: bool = False, cache: bool = False
 ) -> Corpus:
     """Tokenizes and parses each distinct sentence once.
 

@@ -17,8 +17,8 @@ class Preprocessor:
     trees: TreeSource
 
     def encode(
-        self, pairs: PairSet, *, skip_bad_rows: bool = False, cache: bool = True
+        self, pairs: PairSet, *, skip_bad_rows: bool = False, cache: bool = False
     ) -> EncodedPairs:
-        """Tokenizes, parses and numbers pairs."""
+        """Tokenizes, parses and numbers pairs. Nothing stays on disk without `cache`."""
         corpus = build_corpus(pairs, self.trees, skip_bad_rows=skip_bad_rows, cache=cache)
         return EncodedPairs(corpus, self.vocabulary)

@@ -2,8 +2,6 @@
 
 import hashlib
 import json
-import logging
-import zipfile
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
@@ -12,14 +10,13 @@ import tensorflow as tf
 from tqdm import tqdm
 
 from kerasnli.constants import MAX_TOKENS
-from kerasnli.files import atomic_path, cache_dir
+from kerasnli.data.cache import cached
+from kerasnli.storage.arrays import Arrays
 from kerasnli.text.chunks import chunk_bounds
 from kerasnli.text.tokenizer import tokenize
 from kerasnli.text.transitions import from_brackets
 from kerasnli.text.tree_source import TreeSource
 from kerasnli.text.trees import Tree
-
-logger = logging.getLogger(__name__)
 
 _CACHE_VERSION = 1
 _WORTH_CACHING = 1000  # Sentences. Fewer take about a second.
@@ -55,30 +52,25 @@ class SentenceTable:
 
 
 def analyse(
-    parses: Sequence[str], texts: Sequence[str], trees: TreeSource, cache: bool = True
+    parses: Sequence[str], texts: Sequence[str], trees: TreeSource, cache: bool = False
 ) -> SentenceTable:
-    """Reads checked binary `parses`, then tokenizes `texts` and gives them trees, in that order."""
+    """Reads checked binary `parses`, then tokenizes `texts` and gives them trees, in that order.
+
+    With `cache`, which only training asks for, the result is kept on disk.
+    """
     if not cache or len(parses) + len(texts) < _WORTH_CACHING:
         return _analyse(parses, texts, trees)
     key = hashlib.sha256(f"{_CACHE_VERSION} {trees.fingerprint()} {len(parses)}".encode())
     for sentence in (*parses, *texts):
         key.update(_utf8(sentence) + b"\xff")
-    try:
-        path = cache_dir("sentences") / f"{key.hexdigest()}.npz"
-        with path.open("rb") as file, np.load(file) as stored:
-            spellings = json.loads(stored["spellings"].tobytes())
-            return SentenceTable(
-                spellings, *(stored[n] for n in ("tokens", "transitions", "starts"))
-            )
-    except (OSError, ValueError, KeyError, EOFError, zipfile.BadZipFile):
+
+    def make() -> Arrays:
         table = _analyse(parses, texts, trees)
-    spelled = np.frombuffer(json.dumps(table.spellings).encode(), np.uint8)
-    try:
-        with atomic_path(cache_dir("sentences") / f"{key.hexdigest()}.npz") as partial:
-            np.savez(partial, **{**vars(table), "spellings": spelled})
-    except OSError as error:
-        logger.warning("could not cache the trees, so they will be made again: %s", error)
-    return table
+        spelled = np.frombuffer(json.dumps(table.spellings).encode(), np.uint8)
+        return {**vars(table), "spellings": spelled}
+
+    arrays = cached("sentences", key.hexdigest(), make)
+    return SentenceTable(json.loads(arrays.pop("spellings").tobytes()), **arrays)
 
 
 def _analyse(parses: Sequence[str], texts: Sequence[str], trees: TreeSource) -> SentenceTable:

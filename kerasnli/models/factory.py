@@ -44,5 +44,7 @@ def _inherit(model: PairTask, source: str) -> None:
     if not folder.exists():  # As for a loaded run's config, whose weights the caller has.
         logger.warning("init_from: there is no run at %s, so the weights start at random", folder)
         return
-    refuse_other_shape(manifest.Manifest.read(folder).config, model.config.to_dict())
-    weights.restore(folder / manifest.WEIGHTS, weights.named_variables(model))
+    description = manifest.Manifest.read(folder)
+    refuse_other_shape(description.config, model.config.to_dict())
+    arrays = weights.expanded(description.read_weights(folder))
+    weights.assign(weights.named_variables(model), arrays, folder / manifest.WEIGHTS)

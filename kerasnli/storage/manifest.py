@@ -1,17 +1,22 @@
-"""A run folder's layout and its `run.json`. This module does not import TensorFlow."""
+"""A run folder's layout, and the `run.json` that ties its files together. No TensorFlow here."""
 
+import hashlib
 import json
+import uuid
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from kerasnli import __version__
 from kerasnli.config import RunConfig
-from kerasnli.constants import LABELS
+from kerasnli.constants import LABELS, UNKNOWN_ID
 from kerasnli.errors import InputError
-from kerasnli.files import write_json
+from kerasnli.files import file_digest, write_json
+from kerasnli.storage.arrays import Arrays, read_arrays
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2  # A run with the usual three labels is still written as version 1.
 SHIPPED_RUN = Path(__file__).parents[1] / "assets" / "model"
 
 MANIFEST = "run.json"
@@ -24,6 +29,11 @@ SUMMARY = "summary.json"
 CHECKPOINT = "checkpoint.npz"
 LOGS = "logs"
 
+VECTORS = "embedding.embeddings"  # The word vectors' name among the weights.
+
+_HISTORY_NUMBERS = ("step", "epoch", "loss", "accuracy", "dev_loss", "dev_accuracy", "seconds")
+_SUMMARY_NUMBERS = ("steps", "best_step", "best_dev_accuracy", "training_seconds")
+
 
 @dataclass(frozen=True)
 class Manifest:
@@ -31,16 +41,34 @@ class Manifest:
 
     Attributes:
         fingerprints: Digests of the data that it is trained on, by name.
+        digests: Of the vocabulary's and the parser's files. The first release wrote none.
+        run_id: Random, so that no two runs have the same `mark`.
     """
 
     config: RunConfig
     vector_width: int
     fingerprints: dict[str, str] = field(default_factory=dict)
+    digests: dict[str, str] = field(default_factory=dict)
+    run_id: str = ""
 
-    def write(self, folder: Path) -> None:
-        """Writes `run.json`."""
-        head = {"format_version": FORMAT_VERSION, "kerasnli": __version__, "labels": LABELS}
-        write_json(folder / MANIFEST, {**head, **vars(self), **self.config.to_stored()})
+    @property
+    def mark(self) -> str:
+        """The digest that this run's weights and checkpoint carry, or "" if they carry none."""
+        tied = json.dumps([self.run_id, self.config.labels, self.digests], sort_keys=True)
+        return hashlib.sha256(tied.encode()).hexdigest() if self.run_id else ""
+
+    @classmethod
+    def write(
+        cls, folder: Path, config: RunConfig, vector_width: int, fingerprints: dict[str, str]
+    ) -> "Manifest":
+        """Writes `run.json`, for a folder that already has its vocabulary and its parser."""
+        files = [folder / VOCABULARY, *sorted(folder.glob(f"{PARSER}/*"))]
+        digests = {path.relative_to(folder).as_posix(): file_digest(path) for path in files}
+        made = cls(config, vector_width, fingerprints, digests, uuid.uuid4().hex)
+        version = 1 if config.labels == LABELS else 2
+        head = {"format_version": version, "kerasnli": __version__, "labels": config.labels}
+        write_json(folder / MANIFEST, {**head, **vars(made), **config.to_stored()})
+        return made
 
     @classmethod
     def read(cls, folder: Path) -> "Manifest":
@@ -53,10 +81,13 @@ class Manifest:
         try:
             version = stored["format_version"]
             if version <= FORMAT_VERSION:
-                if tuple(stored["labels"]) != LABELS:
+                config, width = RunConfig.from_stored(stored), stored["vector_width"]
+                if tuple(stored["labels"]) != config.labels:
                     raise ValueError(f"its labels are {stored['labels']}")
-                config = RunConfig.from_stored(stored)
-                return cls(config, int(stored["vector_width"]), dict(stored["fingerprints"]))
+                if type(width) is not int or width < 1:
+                    raise ValueError(f"its vector_width is {width!r}")
+                digests, run_id = dict(stored.get("digests", {})), str(stored.get("run_id", ""))
+                return cls(config, width, dict(stored["fingerprints"]), digests, run_id)
         except (KeyError, TypeError, ValueError) as error:
             raise damaged(folder, MANIFEST, error) from None
         raise InputError(
@@ -64,16 +95,66 @@ class Manifest:
             f"{FORMAT_VERSION}. Upgrade kerasnli."
         )
 
+    def read_words(self, folder: Path) -> list[str]:
+        """Reads the vocabulary, once it is sure that this and the parser are the run's own."""
+        words = read_json(folder, VOCABULARY)
+        if not isinstance(words, list) or not all(isinstance(word, str) for word in words):
+            raise damaged(folder, VOCABULARY, "not a list of words")
+        for name, digest in self.digests.items():
+            if not (folder / name).is_file():
+                raise damaged(folder, name, "it is missing")
+            if file_digest(folder / name) != digest:
+                raise damaged(folder, name, "it was changed, or belongs to another run")
+        return words
+
+    def read_weights(self, folder: Path, name: str = WEIGHTS) -> Arrays:
+        """Reads the weights or the checkpoint, if they are whole, finite and the run's own."""
+        if name == WEIGHTS and not any((folder / n).exists() for n in (name, HISTORY, SUMMARY)):
+            raise InputError(f"the run in {folder} has no weights: it has not been scored on dev.")
+        shape = (len(self.read_words(folder)) + UNKNOWN_ID + 1, self.vector_width)
+        try:
+            arrays, mark = read_arrays(folder / name)
+            for key, array in arrays.items():
+                if array.dtype.kind == "f" and not np.isfinite(array).all():
+                    raise ValueError(f"{key} holds a number that is not finite")
+            if arrays[VECTORS].shape != shape:
+                raise ValueError(f"{VECTORS} has the shape {arrays[VECTORS].shape}, not {shape}")
+            if mark != self.mark:
+                raise ValueError(f"it was changed, or belongs to another run than {MANIFEST}")
+        except (KeyError, ValueError) as error:
+            raise damaged(folder, name, error) from None
+        return arrays
+
 
 def locate(run: str | Path | None) -> Path:
-    """The folder of a run, or of the model that ships in the package."""
-    return SHIPPED_RUN if run is None else Path(run)
+    """The folder of a run. None and "shipped" are the package's, but a folder of that name wins."""
+    if run is None or (str(run) == "shipped" and not Path(run).is_dir()):
+        return SHIPPED_RUN
+    return Path(str(run))
+
+
+def check_files(folder: Path) -> None:
+    """Raises InputError unless a finished run's files are all there, and belong together."""
+    Manifest.read(folder).read_weights(folder)
+    read_summary(folder)
+    read_history(folder)
 
 
 def read_history(run: str | Path | None) -> list[dict[str, Any]]:
     """One row for each score on dev. A run that `train` did not write has none."""
     folder = locate(run)
-    return read_json(folder, HISTORY) if (folder / HISTORY).exists() else []
+    rows = read_json(folder, HISTORY) if (folder / HISTORY).exists() else []
+    if not isinstance(rows, list) or not all(_has(row, _HISTORY_NUMBERS) for row in rows):
+        raise damaged(folder, HISTORY, f"not a list of rows of {', '.join(_HISTORY_NUMBERS)}")
+    return rows
+
+
+def read_summary(folder: Path) -> dict[str, Any]:
+    """What a finished run ended with."""
+    summary = read_json(folder, SUMMARY)
+    if not _has(summary, _SUMMARY_NUMBERS):
+        raise damaged(folder, SUMMARY, f"not a table of {', '.join(_SUMMARY_NUMBERS)}")
+    return summary
 
 
 def read_json(folder: Path, name: str) -> Any:
@@ -81,10 +162,14 @@ def read_json(folder: Path, name: str) -> Any:
     try:
         return json.loads((folder / name).read_text(encoding="utf-8"))
     except (OSError, ValueError, RecursionError) as error:
-        raise damaged(folder, name, error) from None
+        raise damaged(folder, name, getattr(error, "strerror", None) or error) from None
 
 
-def damaged(folder: Path, name: str, cause: Exception) -> InputError:
+def damaged(folder: Path, name: str, cause: Exception | str) -> InputError:
     """The error for a run's file that cannot be used."""
     detail = f"{cause} is missing" if isinstance(cause, KeyError) else str(cause).rstrip(".")
     return InputError(f"the run in {folder} is damaged: cannot use {name} ({detail}).")
+
+
+def _has(table: Any, numbers: tuple[str, ...]) -> bool:
+    return isinstance(table, dict) and all(type(table.get(n)) in (int, float) for n in numbers)

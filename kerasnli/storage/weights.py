@@ -1,7 +1,5 @@
-"""A model's variables as named arrays in an `.npz` file, which holds no code."""
+"""A model's variables as named arrays."""
 
-import zipfile
-import zlib
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
@@ -9,12 +7,9 @@ from typing import Any
 import keras
 import numpy as np
 
-from kerasnli.files import atomic_path
-from kerasnli.storage.manifest import damaged
+from kerasnli.storage.arrays import Arrays
+from kerasnli.storage.manifest import VECTORS, damaged
 
-Arrays = dict[str, np.ndarray]
-
-_VECTORS = "embedding.embeddings"
 _SCALES = ":scales"  # Follows the name of an int8 array: one factor for each of its rows.
 
 
@@ -39,32 +34,28 @@ def read_values(variables: Mapping[str, keras.Variable]) -> Arrays:
 def compacted(arrays: Arrays) -> Arrays:
     """Shrinks weights for shipping: word vectors to int8, other matrices to float16."""
     small = {name: a.astype(np.float16) if a.ndim > 1 else a for name, a in arrays.items()}
-    scales = np.abs(arrays[_VECTORS]).max(axis=1, keepdims=True) / 127
-    small[_VECTORS] = np.round(arrays[_VECTORS] / np.where(scales, scales, 1)).astype(np.int8)
-    return {**small, _VECTORS + _SCALES: scales}
+    scales = np.abs(arrays[VECTORS]).max(axis=1, keepdims=True) / 127
+    small[VECTORS] = np.round(arrays[VECTORS] / np.where(scales, scales, 1)).astype(np.int8)
+    return {**small, VECTORS + _SCALES: scales}
 
 
-def save_arrays(path: Path, arrays: Mapping[str, Any], compress: bool = False) -> None:
-    """Writes arrays atomically."""
-    with atomic_path(path) as partial, partial.open("wb") as file:
-        (np.savez_compressed if compress else np.savez)(file, **arrays)
+def expanded(arrays: Arrays) -> Arrays:
+    """Multiplies each int8 array of `compacted` by its factors."""
+    scaled = {
+        name: a * arrays[name + _SCALES] for name, a in arrays.items() if name + _SCALES in arrays
+    }
+    return {**arrays, **scaled}
 
 
-def restore(path: Path, variables: Mapping[str, keras.Variable]) -> Arrays:
-    """Assigns each variable its array from a run's file, and returns the arrays left over."""
+def assign(variables: Mapping[str, keras.Variable], arrays: Arrays, path: Path) -> None:
+    """Gives each variable the array of its name, from those of a run's file at `path`."""
     try:
-        with path.open("rb") as file, np.lib.npyio.NpzFile(file) as stored:
-            arrays = dict(stored)
         for name, variable in variables.items():
-            array = arrays.pop(name)
-            if name + _SCALES in arrays:
-                array = array * arrays.pop(name + _SCALES)
-            if array.shape != tuple(variable.shape):
-                raise ValueError(f"{name} has the shape {array.shape}, not {variable.shape}")
-            variable.assign(array.astype(variable.dtype))
-    except (OSError, EOFError, KeyError, ValueError, zipfile.BadZipFile, zlib.error) as error:
+            if arrays[name].shape != tuple(variable.shape):
+                raise ValueError(f"{name} has the shape {arrays[name].shape}, not {variable.shape}")
+            variable.assign(arrays[name].astype(variable.dtype))
+    except (KeyError, ValueError) as error:
         raise damaged(path.parent, path.name, error) from None
-    return arrays
 
 
 def _children(layer: keras.Layer) -> list[tuple[str, Any]]:

@@ -9,6 +9,8 @@ import keras
 import numpy as np
 
 from kerasnli.storage import manifest, weights
+from kerasnli.storage.arrays import write_arrays
+from kerasnli.storage.manifest import Manifest
 
 
 @dataclass
@@ -38,16 +40,17 @@ def save_checkpoint(folder: Path, model: keras.Model, progress: Progress) -> Non
     """Replaces the checkpoint. If the write fails, the old one stays whole."""
     arrays = weights.read_values(_state(model))
     arrays["progress"] = np.array(json.dumps(asdict(progress)))
-    weights.save_arrays(folder / manifest.CHECKPOINT, arrays)
+    write_arrays(folder / manifest.CHECKPOINT, arrays, Manifest.read(folder).mark)
 
 
 def restore_checkpoint(folder: Path, model: keras.Model) -> Progress:
     """Puts the checkpoint, if there is one, into a compiled model with a built optimizer."""
     if not (folder / manifest.CHECKPOINT).exists():
         return Progress()
-    rest = weights.restore(folder / manifest.CHECKPOINT, _state(model))
+    arrays = Manifest.read(folder).read_weights(folder, manifest.CHECKPOINT)
+    weights.assign(_state(model), arrays, folder / manifest.CHECKPOINT)
     try:
-        return Progress(**json.loads(str(rest["progress"])))
+        return Progress(**json.loads(str(arrays["progress"])))
     except (KeyError, TypeError, ValueError) as error:
         raise manifest.damaged(folder, manifest.CHECKPOINT, error) from None
 

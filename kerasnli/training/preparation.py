@@ -72,7 +72,9 @@ def prepare(
     trees = TreeSource(config.tree_mode, parser)
     corpora = []
     for pairs in (train_pairs, dev_pairs):
-        corpora.append(build_corpus(pairs, trees, skip_bad_rows=config.reading.skip_bad_rows))
+        corpora.append(
+            build_corpus(pairs, trees, skip_bad_rows=config.reading.skip_bad_rows, cache=True)
+        )
         logger.info("%s", corpora[-1].pairs.describe())
 
     if config.init_from:

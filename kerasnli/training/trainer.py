@@ -59,6 +59,7 @@ def train(
         if started:
             refuse_changed_data(out, stored.fingerprints, fingerprints)
         if (out / manifest.SUMMARY).exists():
+            manifest.check_files(out)
             logger.info("%s is already trained", out)
         else:
             with strategy.scope():

@@ -1,3 +1,4 @@
+import functools
 from collections import Counter
 
 import numpy as np
@@ -116,15 +117,16 @@ def test_trees_are_cached_by_content_and_mode(tmp_path, monkeypatch):
     made, analyse = [], sentences._analyse
     monkeypatch.setattr(sentences, "_analyse", lambda *args: made.append(1) or analyse(*args))
     texts, left = [f"É {n} b" for n in range(2100)], TreeSource("left")
-    first, again = sentences.analyse([], texts, left), sentences.analyse([], texts, left)
+    cached = functools.partial(sentences.analyse, [], cache=True)
+    first, again = cached(texts, left), cached(texts, left)
     assert len(made) == 1 and again.tree(2099) == first.tree(2099) == (
         ("É", "2099", "b"),
         (1, 1, 2, 1, 2),
     )
     next((tmp_path / "sentences").iterdir()).write_bytes(b"damaged")
-    assert sentences.analyse([], texts, left).tree(5) == first.tree(5)
-    assert sentences.analyse([], ["new", *texts[1:]], left).tree(0).tokens == ("new",)
-    assert sentences.analyse([], texts, TreeSource("right")).tree(0).transitions == (1, 1, 1, 2, 2)
+    assert cached(texts, left).tree(5) == first.tree(5)
+    assert cached(["new", *texts[1:]], left).tree(0).tokens == ("new",)
+    assert cached(texts, TreeSource("right")).tree(0).transitions == (1, 1, 1, 2, 2)
 
 
 @pytest.mark.parametrize(

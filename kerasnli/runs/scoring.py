@@ -1,0 +1,76 @@
+"""Running a trained model over encoded pairs."""
+
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, NamedTuple
+
+import numpy as np
+import tensorflow as tf
+
+from kerasnli.data.pipeline import EncodedPairs
+from kerasnli.engine.executor import forward_only
+from kerasnli.errors import InputError
+from kerasnli.models.parts import BATCH_SPEC, Batch, Match
+from kerasnli.models.task import PairTask
+from kerasnli.runs.explanation import Explanation, explanations
+
+
+class Answers(NamedTuple):
+    """What a model makes of pairs, in their own order. What was not asked for is empty."""
+
+    probabilities: np.ndarray  # [pairs, labels]
+    features: np.ndarray  # [pairs, width]: the head's input.
+    explanations: list[Explanation]
+
+
+class Scorer:
+    """A model's functions, each traced once and with no gradient."""
+
+    def __init__(self, model: PairTask) -> None:
+        def answer(batch: Batch) -> tuple[tf.Tensor, Match]:
+            match = model.match(batch)
+            return model.classify(match.features), match
+
+        self._model, self._answer = model, _traced(answer)
+        self._encode = _traced(lambda b: model.encode(b["premise_ids"], b["premise_transitions"]))
+
+    def answers(self, pairs: EncodedPairs, features: bool, explain: bool) -> Answers:
+        """Classifies the pairs, and keeps their features and explanations if asked to."""
+
+        def of_batch(rows: np.ndarray) -> Answers:
+            probabilities, match = self._answer(pairs.load(rows)[0])
+            made = (
+                explanations(match.alignment, pairs.corpus, rows, self._model.config)
+                if explain
+                else []
+            )
+            kept = match.features.numpy() if features else np.empty((len(rows), 0))
+            return Answers(probabilities.numpy(), kept, list(made))
+
+        batches, order = _map_batches(of_batch, pairs)
+        probabilities, kept, made = zip(*batches, strict=True)
+        if not all(np.isfinite(part).all() for part in probabilities):
+            raise InputError("the model's answers are not finite, so its weights are damaged.")
+        each = [explanation for part in made for explanation in part]
+        arrays = (np.concatenate(parts)[order] for parts in (probabilities, kept))
+        return Answers(next(arrays), next(arrays), [each[n] for n in order] if explain else [])
+
+    def vectors(self, pairs: EncodedPairs | None) -> np.ndarray:
+        """The premises' sentence vectors."""
+        if pairs is None:
+            width = self._encode.get_concrete_function().structured_outputs.shape[-1]
+            return np.zeros((0, width), np.float32)
+        batches, order = _map_batches(lambda rows: self._encode(pairs.load(rows)[0]).numpy(), pairs)
+        return np.concatenate(batches)[order]
+
+
+def _traced(function: Callable) -> Any:
+    return tf.function(forward_only()(function), input_signature=[BATCH_SPEC], autograph=False)
+
+
+def _map_batches(function: Callable, pairs: EncodedPairs) -> tuple[list, np.ndarray]:
+    """Returns each batch's result, and where each pair stands in the batches when joined."""
+    batches = pairs.scoring_rows()
+    # With two batches under way, one's small ops run beside the other's matrix products.
+    with ThreadPoolExecutor(2) as pool:
+        return list(pool.map(function, batches)), np.argsort(np.concatenate(batches))
