@@ -7,6 +7,7 @@ that `--help` and a mistake are answered at once.
 import argparse
 import importlib
 import os
+import re
 import signal
 import sys
 from collections.abc import Sequence
@@ -14,6 +15,8 @@ from typing import NoReturn
 
 from kerasnli import __version__
 from kerasnli.cli import console
+from kerasnli.cli.checks import check_paths
+from kerasnli.config import SETTINGS
 from kerasnli.errors import InputError, Interrupted
 from kerasnli.runtime import tune_process
 
@@ -47,7 +50,7 @@ def build_parser() -> argparse.ArgumentParser:
         allow_abbrev=False,
     )
     parser.add_argument("--version", action="version", version=f"kerasnli {__version__}")
-    commands = parser.add_subparsers(metavar="COMMAND", required=True)
+    commands = parser.add_subparsers(dest="command", metavar="COMMAND", required=True)
     for name in COMMANDS:
         module = importlib.import_module(f"{__name__}.{name.replace('-', '_')}")
         command = commands.add_parser(
@@ -60,10 +63,11 @@ def build_parser() -> argparse.ArgumentParser:
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Runs a command and returns its exit status."""
-    args = build_parser().parse_args(argv)
+    args = build_parser().parse_args(_joined(sys.argv[1:] if argv is None else argv))
     try:
         tune_process()
         with console.attached():
+            check_paths(args)
             args.handler(args)
             sys.stdout.flush()
     except BrokenPipeError:  # The reader, such as `head`, has had enough.
@@ -79,6 +83,18 @@ def main(argv: Sequence[str] | None = None) -> int:
         print("interrupted", file=sys.stderr)
         return 128 + signal.SIGINT
     return 0
+
+
+def _joined(argv: Sequence[str]) -> list[str]:
+    """Ties a value such as `-1=contradiction` to its flag, or argparse would take it for one."""
+    flags = {f"--{name.replace('_', '-')}" for name, s in SETTINGS.items() if s.kind is not bool}
+    joined: list[str] = []
+    for word in argv:
+        if joined and joined[-1] in flags and re.match(r"-(?!-|h$)", word):
+            joined[-1] += f"={word}"
+        else:
+            joined.append(word)
+    return joined
 
 
 def _describe(error: Exception) -> str:

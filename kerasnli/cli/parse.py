@@ -20,11 +20,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    import_tensorflow_quietly()
-    from kerasnli.data.corpus import length_fault
-    from kerasnli.data.sentences import analyse
-    from kerasnli.text.tree_source import TreeSource
-
     from_file = args.input is not None
     lines = read_lines(args.input, args.encoding) if from_file else [args.sentence]
 
@@ -35,6 +30,11 @@ def run(args: argparse.Namespace) -> None:
     for index, line in enumerate(lines):
         if len(line.encode("utf-8", "replace")) > MAX_TEXT_BYTES:
             raise refuse(index, f"is longer than the limit of {MAX_TEXT_BYTES} bytes")
+    import_tensorflow_quietly()
+    from kerasnli.data.corpus import length_fault
+    from kerasnli.data.sentences import analyse
+    from kerasnli.text.tree_source import TreeSource
+
     table = analyse([], lines, TreeSource("parser", args.parser))
     lengths = table.lengths
     for index, length in enumerate(lengths):

@@ -7,10 +7,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from kerasnli.cli import options
+from kerasnli.config.presets import FEATURES, SIDE_BY_SIDE
 from kerasnli.data.pairs import PairSet
 from kerasnli.data.reader import pairs_from_records, read_pairs
 from kerasnli.errors import InputError
-from kerasnli.files import atomic_path
+from kerasnli.files import check_output, output_path
+from kerasnli.storage.manifest import Manifest, locate
 
 if TYPE_CHECKING:
     from kerasnli.runs.explanation import Explanation
@@ -45,6 +47,12 @@ def run(args: argparse.Namespace) -> None:
     form = "csv" if args.csv or by_name else "jsonl" if args.json or args.out else "text"
     if args.explain and form == "csv":
         raise InputError("attention weights do not fit in CSV. Use --explain with --json.")
+    folder = locate(args.run)
+    config = Manifest.read(folder).config
+    if args.explain and config.preset.parts[1] in (SIDE_BY_SIDE, FEATURES):
+        raise InputError(f'"{config.model}" has no attention, so it cannot explain.')
+    if args.out is not None:
+        check_output(args.out, [args.input, folder])
     pairs = _read(args)
     trained = options.load_run(args.run, args.trees)
     from kerasnli.runs.run import Prediction
@@ -65,9 +73,8 @@ def run(args: argparse.Namespace) -> None:
     if args.out is None:
         write_predictions(sys.stdout, encoded.corpus.pairs.pairs, rows, form)
         return
-    args.out.parent.mkdir(parents=True, exist_ok=True)
     encoding = "utf-8-sig" if form == "csv" else "utf-8"  # Spreadsheets need the mark.
-    with atomic_path(args.out) as partial, partial.open("w", encoding=encoding, newline="") as file:
+    with output_path(args.out) as path, path.open("a", encoding=encoding, newline="") as file:
         write_predictions(file, encoded.corpus.pairs.pairs, rows, form)
 
 
@@ -84,8 +91,6 @@ def _read(args: argparse.Namespace) -> PairSet:
     if args.input is None:
         row = {"premise": args.premise, "hypothesis": args.hypothesis}
         return pairs_from_records([row], "the arguments", labelled=False)
-    if args.out is not None and args.out.resolve() == Path(args.input).resolve():
-        raise InputError(f"--out would replace the input, {args.input}. Give another file.")
     return read_pairs(args.input, options.read_options(args), labelled=False, keep_fields=True)
 
 

@@ -4,6 +4,8 @@ import argparse
 from pathlib import Path
 
 from kerasnli.cli import options
+from kerasnli.files import check_output
+from kerasnli.storage.manifest import locate, read_history
 
 HELP = "analyse a run on labelled pairs, in one HTML page"
 
@@ -18,14 +20,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     from kerasnli.analysis.report import check_target, write_report
-    from kerasnli.storage.manifest import read_history
 
+    inputs = [args.file, locate(args.run)]
+    check_output(args.out, inputs)
     check_target(args.out)
+    check_output(args.out.with_suffix(".json"), inputs)
+    reading = options.read_options(args)
     trained = options.load_run(args.run, args.trees)
     from kerasnli.analysis.evaluation import gather_evidence
 
-    evidence = gather_evidence(
-        trained, args.file, options.read_options(args), read_history(args.run)
-    )
+    evidence = gather_evidence(trained, args.file, reading, read_history(args.run))
     write_report(evidence, args.out)
     print(f"{args.out}\n{args.out.with_suffix('.json')}")

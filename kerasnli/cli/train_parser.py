@@ -5,6 +5,7 @@ from pathlib import Path
 
 from kerasnli.data.reader import read_pairs
 from kerasnli.errors import InputError
+from kerasnli.files import check_vacant
 from kerasnli.runtime import import_tensorflow_quietly
 from kerasnli.text.trees import Tree, read_tree
 
@@ -23,14 +24,19 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    import_tensorflow_quietly()
     from kerasnli.data.vectors import first_vectors
-    from kerasnli.text.parser_training import EPOCHS, train_parser
 
+    check_vacant(args.out)
+    if args.epochs is not None and args.epochs < 1:
+        raise InputError(f"--epochs must be at least 1, not {args.epochs}.")
+    if not 0 <= args.seed < 2**32:
+        raise InputError(f"--seed must be from 0 to {2**32 - 1}, not {args.seed}.")
     train, dev = _distinct_trees(args.train), _distinct_trees(args.dev)
     vectors = None if args.vectors == "none" else first_vectors(args.vectors, _VECTOR_ROWS)
-    epochs = EPOCHS if args.epochs is None else args.epochs
-    f1 = train_parser(train, dev, args.out, vectors, epochs, args.seed)
+    import_tensorflow_quietly()
+    from kerasnli.text.parser_training import EPOCHS, train_parser
+
+    f1 = train_parser(train, dev, args.out, vectors, args.epochs or EPOCHS, args.seed)
     print(f"{args.out}: bracket F1 {f1:.2f} on dev")
 
 

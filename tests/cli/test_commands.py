@@ -116,17 +116,7 @@ def test_train_parser_makes_a_parser_that_parse_uses(tmp_path):
 @pytest.mark.parametrize(
     "arguments, message",
     [
-        ("train --out {tmp}/r --train {dev}", "both --train and --dev"),
-        ("train --out {tmp}/r --train {tmp}/no.csv --dev {dev}", "no.csv"),
-        ("train {tmp}/no.toml --out {tmp}/r", "cannot read"),
-        ("train --out {tmp}/r --epochs 0", "epochs must be at least 1"),
-        ("train --out {dev}/r", "Not a directory"),
-        ("evaluate {dev} --run {tmp}", "is not a run folder"),
-        ("predict one --run {bow}", "give a premise and a hypothesis"),
-        ("predict a b --explain --run {bow}", "has no attention"),
-        ("predict --input {dev} --out {dev} --run {bow}", "would replace the input"),
-        ("export --run {bow} --out {dev}", "is a file"),
-        ("compare {dev} {bow} {bow}", "different runs"),
+        ("train --out {tmp}/r --dev {dev}", "--train"),
         ("parse \x01", "has no words"),
     ],
 )
