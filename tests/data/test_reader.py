@@ -203,6 +203,7 @@ def test_other_encodings_are_announced_and_can_be_named(read, caplog):
     content = "premise,hypothesis,label\ncafé,b,0\n".encode("mac-roman")
     read(content)
     assert "cafŽ" in caplog.text
+    assert read("\ufeff" + delimited(), encoding="mac-roman").pairs[0].premise == ROWS[0][0]
     assert read(content, encoding="mac-roman").pairs[0].premise == "café"
 
 
@@ -294,7 +295,23 @@ def test_lines_keep_blanks_and_break_only_at_line_endings(tmp_path):
     assert read_lines(path) == ["é\u2028a", "", " b"]
     path.write_bytes("é\n".encode() + b"\xff\n")
     with pytest.raises(InputError, match="line 2: .* not text"):
-        read_lines(path)
+        read_lines(path, "utf-8")
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252", "utf-16", "utf-16-le", "utf-32"])
+@pytest.mark.parametrize("words", ["piñata", "“It’s 5 °C”, said Müller — for £3…", "½ ™ « \x1b[0m"])
+def test_the_encoding_is_found_and_named_unless_it_is_utf_8(read, caplog, words, encoding):
+    rows = [("A child hits it with a stick at the party.", words, 0)]
+    assert triples(read(delimited(rows).encode(encoding))) == rows
+    assert (encoding in caplog.text) if encoding != "utf-8" else not caplog.text
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+@pytest.mark.parametrize("shift", range(4))
+def test_a_character_may_lie_across_the_end_of_the_sample(read, monkeypatch, encoding, shift):
+    monkeypatch.setattr("kerasnli.data.formats.decoding._SAMPLE_BYTES", 256)
+    rows = [("A child laughs at the party today." + "a" * shift, "😀" * 200, 0)]
+    assert triples(read(delimited(rows).encode(encoding))) == rows
 
 
 @pytest.mark.parametrize(

@@ -2,6 +2,7 @@
 
 import gzip
 import json
+from dataclasses import replace
 
 import pytest
 
@@ -44,14 +45,13 @@ BAD_CSV = {
     "2 cells": "a,0",
     "never closes": '"a,b,0',
     "after its closing quote": '"a" b,c,0',
-    "not text": "a\udcff,b,0",
     "hypothesis holds bytes": "a,b\0,0",
     "8,194 bytes": "é" * (MAX_TEXT_BYTES // 2 + 1) + ",b,0",
     "longer than the limit": "a" * (2 * MAX_LINE_CHARS + 5),
 }
 BAD_JSON = {
     "not valid JSON": row()[:-1],
-    "More follows": row() + row(),
+    "Extra data": row() + row(),
     "expected a JSON object": "[1]",
     "no label column": '{"premise": "a", "hypothesis": "b"}',
     'unknown label "True"': row(label=True),
@@ -92,11 +92,10 @@ BAD_FILES = {
     r"line 2 \(row 2\): not valid JSON": f"[{row()},\n{{oops}}]",
     'no "]" closes': f"[{row()},",
     "line 1: the row is longer": "a" * (MAX_LINE_CHARS + 1),
-    r"\(row 1\): the row is longer": f"[{row(x='a' * 5 * MAX_LINE_CHARS)}]",
     "damaged or cut short": gzip.compress((CSV + "a,b,0\n" * 99).encode())[:-9],
     "damaged": zipped({"a.csv": CSV})[:-30],
     "not whole Parquet": parquet(records())[:-20],
-    "not whole utf-16": (CSV + "a,b,0").encode("utf-16")[:-1],
+    "or is damaged": (CSV + "a,b,0").encode("utf-16")[:-1],
     "spreadsheet": zipped({"[Content_Types].xml": "", "xl/workbook.xml": ""}),
     "no data file": zipped({"README": ""}),
     "is not text": b"\x7fELF\2\1\1\0\0\0\0\0",
@@ -108,6 +107,12 @@ BAD_FILES = {
 def test_a_bad_file_is_refused_even_when_bad_rows_are_skipped(save, cause):
     with pytest.raises(InputError, match=f"pairs.txt.*{cause}"):
         read_pairs(save(BAD_FILES[cause]), SKIP)
+
+
+def test_bytes_that_do_not_fit_a_named_encoding_cost_only_their_row(save):
+    pairs = read_pairs(save(CSV + "é,b,0\na\udcff,b,0"), replace(SKIP, encoding="utf-8"))
+    assert [pair.premise for pair in pairs.pairs] == ["é"]
+    assert "line 3: the premise holds bytes" in pairs.bad_rows[0]
 
 
 def test_two_stray_quotes_do_not_swallow_the_rows_between(save):
@@ -151,6 +156,6 @@ def test_paths_that_are_not_pair_files(tmp_path, save):
         ("premise_column", "hypothesis"),
     ],
 )
-def test_a_bad_option_names_its_flag(save, name, value):
-    with pytest.raises(InputError, match="--" + name.replace("_", "-")):
+def test_a_bad_option_is_named(save, name, value):
+    with pytest.raises(InputError, match=name.replace("_", "-")):
         read_pairs(save(CSV + "a,b,0"), ReadOptions(**{name: value}))

@@ -82,6 +82,8 @@ def open_source(path: str | Path, is_wanted: Callable[[Source], bool]) -> Iterat
             yield source
     except _DAMAGE as error:
         raise InputError(f"{name} is damaged or cut short ({error}). Get a new copy.") from None
+    except UnicodeError as error:
+        raise InputError(f"{name} is not whole text ({error}). Check --encoding.") from None
     except FileNotFoundError:
         raise InputError(f"{name}: no such file.") from None
     except OSError as error:
@@ -92,8 +94,8 @@ def _open_seekable(file: str, stack: ExitStack) -> IO[bytes]:
     stream: IO[bytes]
     if file == "-":
         stream = getattr(sys.stdin, "buffer", None) or io.BytesIO(sys.stdin.read().encode())
-    elif Path(file).is_dir():
-        raise InputError(f"{Path(file)} is a folder. Name one file in it.")
+    elif os.path.isdir(file or "."):
+        raise InputError(f"{file or '.'} is a folder. Name one file in it.")
     else:
         stream = stack.enter_context(Path(file).open("rb"))  # noqa: SIM115
         if stream.seekable():

@@ -1,11 +1,12 @@
-"""Turns bytes into lines of text, in whichever ordinary encoding they were saved."""
+"""Turns bytes into lines of text."""
 
-import codecs
 import io
 import logging
+import math
 import re
 from collections.abc import Iterator
-from contextlib import suppress
+
+import charset_normalizer
 
 from kerasnli.data.formats.containers import Source
 from kerasnli.data.formats.table import excerpt
@@ -20,14 +21,9 @@ NOT_TEXT = (
     "Save the file as UTF-8, or name its encoding with --encoding."
 )
 
+_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
+_SAMPLE_BYTES = 8 * 2**20  # So that a large file is streamed.
 _SURROGATE = re.compile("[\ud800-\udfff]")
-_BOMS = (  # UTF-32's mark begins with UTF-16's, so it comes first.
-    (codecs.BOM_UTF32_LE, "utf-32-le"),
-    (codecs.BOM_UTF32_BE, "utf-32-be"),
-    (codecs.BOM_UTF16_LE, "utf-16-le"),
-    (codecs.BOM_UTF16_BE, "utf-16-be"),
-    (codecs.BOM_UTF8, "utf-8"),
-)
 
 
 def is_text(text: str) -> bool:
@@ -38,46 +34,22 @@ def is_text(text: str) -> bool:
 class TextFile:
     """The text of a source, which can be read more than once, one pass at a time.
 
-    A byte-order mark decides the encoding, or else `encoding`. Otherwise it is UTF-16 if every
-    other byte is zero, UTF-8 if the first line beyond ASCII is valid UTF-8, or Windows-1252.
-    Bytes that do not fit stay in the text as surrogates, so that only their row is bad.
+    Bytes that do not fit the encoding stay in the text as surrogates, so only their row is bad.
     """
 
     def __init__(self, source: Source, encoding: str | None = None) -> None:
         self.name = source.name
         self._stream = source.stream
-        head = source.head(4096)
-        marked = (name for mark, name in _BOMS if head.startswith(mark))
-        self._encoding = next(marked, None) or encoding or _unmarked_utf16(head)
-        self._warned = False
-        if not self._encoding and b"\0" in head.split(b"\n", 1)[0]:
-            raise InputError(f"{self.name} is not text. Give a CSV, TSV, JSON or Parquet file.")
+        self._encoding = _choose_encoding(source, encoding)
 
-    def pieces(self) -> Iterator[str]:
-        """Yields lines ending in a line feed. The last may lack it; a long one comes in parts."""
-        self._stream.seek(0)
-        text = io.TextIOWrapper(
-            _Borrowed(self._stream), self._encoding or "utf-8", "surrogateescape"
-        )
-        guessing = self._encoding is None
-        try:
-            while piece := text.readline(MAX_LINE_CHARS + 1):
-                if not piece.isascii():
-                    piece = piece.removeprefix("\ufeff")  # On any line: files get concatenated.
-                    if guessing and _SURROGATE.search(piece):
-                        piece = self._as_windows_1252(piece)
-                    elif not self._warned:
-                        guessing = False
-                yield piece
-        except UnicodeError as error:
-            raise InputError(
-                f"{self.name} is not whole {self._encoding} text ({error}). "
-                "Save it as UTF-8, or name its encoding with --encoding."
-            ) from None
+    def read(self, size: int = -1) -> str:
+        """Returns the whole text, or its first characters."""
+        return self._open().read(size).removeprefix("\ufeff")
 
     def lines(self) -> Iterator[tuple[int, str | None]]:
         """Yields each line's number and its text without the ending, or None if it is too long."""
-        pieces = self.pieces()
+        text = self._open()
+        pieces = iter(lambda: text.readline(MAX_LINE_CHARS + 1), "")
         for number, piece in enumerate(pieces, 1):
             line = piece.removesuffix("\n")
             if len(line) > MAX_LINE_CHARS:
@@ -85,35 +57,44 @@ class TextFile:
                 while not piece.endswith("\n"):
                     piece = next(pieces, "\n")
             elif line != "\x1a":  # The end-of-file mark of DOS programs.
-                yield number, line
+                yield number, line.removeprefix("\ufeff")  # On any line: files get joined.
 
-    def _as_windows_1252(self, piece: str) -> str:
-        with suppress(UnicodeError):
-            piece = piece.encode("utf-8", "surrogateescape").decode("cp1252")
-            if not self._warned:
-                self._warned = True
-                start = next(i for i, character in enumerate(piece) if not character.isascii())
-                logger.warning(
-                    "%s is not UTF-8, so it is read as Windows-1252. If %s looks wrong, "
-                    "name the encoding with --encoding.",
-                    self.name,
-                    excerpt(piece[max(start - 15, 0) : start + 15].strip()),
-                )
-        return piece
+    def _open(self) -> io.TextIOWrapper:
+        self._stream.seek(0)
+        return _Borrowing(self._stream, self._encoding, "surrogateescape")
 
 
-class _Borrowed(io.BufferedReader):
-    """A view of a stream that leaves it open, where a `TextIOWrapper` would close it."""
-
-    def __init__(self, stream: object) -> None:
-        super().__init__(stream)  # type: ignore[arg-type]
-
+class _Borrowing(io.TextIOWrapper):
     def close(self) -> None:
-        pass
+        """Leaves the stream open for the next pass."""
 
 
-def _unmarked_utf16(head: bytes) -> str | None:
-    even, odd = head[0::2].count(0), head[1::2].count(0)
-    if max(even, odd) > len(head) / 4 > 2 * min(even, odd):
-        return "utf-16-le" if odd > even else "utf-16-be"
-    return None
+def _choose_encoding(source: Source, named: str | None) -> str:
+    source.stream.seek(0)
+    sample = bytearray(source.stream.read(_SAMPLE_BYTES))
+    while not sample[-4:].isascii() and (more := source.stream.read(4)):
+        sample += more  # Up to the end of a character.
+    # The library ranks by how much the text looks like prose, which rows of symbols do not.
+    # So no encoding is ruled out for that, and none is put before a UTF-8 that fits.
+    fits = charset_normalizer.from_bytes(
+        sample, steps=1, chunk_size=64, threshold=math.inf, cp_isolation=_ENCODINGS
+    )
+    texts = [fit for fit in fits if "\0" not in str(fit)[:16]]
+    match = min(texts, key=lambda fit: fit.encoding != "utf_8", default=None)
+    if named and not (match and match.bom):
+        return named
+    if match is None:
+        raise InputError(
+            f"{source.name} is not text in UTF-8, UTF-16 or Windows-1252, or is damaged. "
+            "Give a CSV, TSV, JSON or Parquet file, or name its encoding with --encoding."
+        )
+    if match.encoding != "utf_8":
+        beyond_ascii = re.search(r"[^\0-\x7f]", str(match))
+        start = max(beyond_ascii.start() - 15, 0) if beyond_ascii else 0
+        logger.warning(
+            "%s is not UTF-8, so it is read as %s. If %s looks wrong, pass --encoding.",
+            source.name,
+            match.encoding.replace("_", "-").replace("cp1252", "Windows-1252 (cp1252)"),
+            excerpt(str(match)[start : start + 30]),
+        )
+    return match.encoding

@@ -17,8 +17,6 @@ from kerasnli.errors import InputError
 
 logger = logging.getLogger(__name__)
 
-MAX_TITLE_LINES = 50
-
 _DELIMITERS = {"\t": "tab", ",": "comma", ";": "semicolon", "|": "bar"}
 _ANNOTATOR_COLUMN = re.compile(r"label\d")
 
@@ -31,17 +29,6 @@ class Header(NamedTuple):
     names: list[str]
     delimiter: str
     quoted: bool
-
-
-def first_lines(file: TextFile) -> list[tuple[int, str | None]]:
-    """Returns the lines in which a header is looked for, up to any that is too long."""
-    lines = []
-    filled = (entry for entry in file.lines() if entry[1] is None or entry[1].strip())
-    for entry in islice(filled, MAX_TITLE_LINES + 1):
-        lines.append(entry)
-        if entry[1] is None:
-            break
-    return lines
 
 
 def find_header(lines: Lines, options: ReadOptions) -> Header | None:

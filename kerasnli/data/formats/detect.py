@@ -6,11 +6,13 @@ from itertools import islice
 from kerasnli.config import ReadOptions
 from kerasnli.data.formats.columns import count_sentence_columns
 from kerasnli.data.formats.containers import Source
-from kerasnli.data.formats.decoding import LINE_TOO_LONG, TextFile
-from kerasnli.data.formats.delimited import find_header, first_lines, read_delimited
+from kerasnli.data.formats.decoding import LINE_TOO_LONG, MAX_LINE_CHARS, TextFile
+from kerasnli.data.formats.delimited import find_header, read_delimited
 from kerasnli.data.formats.json_rows import read_json_lines, read_json_values
 from kerasnli.data.formats.table import Table, excerpt
 from kerasnli.errors import InputError
+
+MAX_TITLE_LINES = 50
 
 _ARRAY_OR_INDENTED_OBJECT = re.compile(r'\[\s*([\[{\]]|$)|\{\s*$|\["')
 
@@ -22,14 +24,15 @@ def open_table(source: Source, options: ReadOptions) -> Table:
 
         return read_parquet(source)
     file = TextFile(source, options.encoding)
-    start = next((piece.strip() for piece in file.pieces() if piece.strip()), "")
+    start = file.read(MAX_LINE_CHARS).lstrip().partition("\n")[0].rstrip()
     if not start:
         raise InputError(f"{source.name} is empty.")
     if _ARRAY_OR_INDENTED_OBJECT.match(start):
         return Table(read_json_values(file), "row")
     if start.startswith("{"):
         return Table(read_json_lines(file))
-    lines = first_lines(file)
+    filled = ((number, line) for number, line in file.lines() if line is None or line.strip())
+    lines = list(islice(filled, MAX_TITLE_LINES + 1))
     objects = [number for number, line in lines if line and line.lstrip().startswith('{"')]
     header = find_header([entry for entry in lines if entry[0] not in objects[:1]], options)
     if objects and not (
@@ -38,8 +41,8 @@ def open_table(source: Source, options: ReadOptions) -> Table:
         return Table(read_json_lines(file))  # Its first line is bad.
     if header:
         return read_delimited(file, header, options)
-    if lines and lines[-1][1] is None:
-        raise InputError(f"{source.name}, line {lines[-1][0]}: {LINE_TOO_LONG}")
+    if lines and lines[0][1] is None:
+        raise InputError(f"{source.name}, line {lines[0][0]}: {LINE_TOO_LONG}")
     raise InputError(
         f"{source.name} is not JSON, and has no header with names divided by commas, tabs or "
         f"semicolons, such as premise,hypothesis,label. It begins {excerpt(start)}."

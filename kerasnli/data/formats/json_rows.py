@@ -1,11 +1,11 @@
-"""Reads JSON Lines, and streams the objects of a JSON array."""
+"""Reads JSON Lines, and the objects of a JSON array."""
 
 import json
 import re
 from collections.abc import Iterator
 from typing import Any
 
-from kerasnli.data.formats.decoding import LINE_TOO_LONG, MAX_LINE_CHARS, TextFile
+from kerasnli.data.formats.decoding import LINE_TOO_LONG, TextFile
 from kerasnli.data.formats.table import Row
 from kerasnli.errors import InputError
 
@@ -13,7 +13,7 @@ MAX_NESTING = 100
 
 _TOO_DEEP = f"the JSON is nested deeper than the limit of {MAX_NESTING}."
 _DECODER = json.JSONDecoder(strict=False)  # Allows a raw tab within a string.
-_BETWEEN_VALUES = re.compile(r"[\s,]*")
+_NEXT_TOKEN = re.compile(r"[^\s,\ufeff]")
 
 
 def read_json_lines(file: TextFile) -> Iterator[Row]:
@@ -21,15 +21,11 @@ def read_json_lines(file: TextFile) -> Iterator[Row]:
     for number, line in file.lines():
         if line is None:
             yield number, InputError(LINE_TOO_LONG)
-        elif text := line.strip():
+        elif line.strip():
             try:
-                value, end = _DECODER.raw_decode(text)
-                if text[end:] not in ("", ","):
-                    raise json.JSONDecodeError("More follows the first value", text, end)
+                yield number, _as_row(_DECODER.decode(line.strip().removesuffix(",")))
             except (ValueError, RecursionError) as error:
                 yield number, InputError(f"{_explain(error)} Each line must be one JSON object.")
-            else:
-                yield number, _as_row(value, text)
 
 
 def read_json_values(file: TextFile) -> Iterator[Row]:
@@ -40,65 +36,32 @@ def read_json_values(file: TextFile) -> Iterator[Row]:
     Raises:
         InputError: The syntax is broken, so that the next row cannot be found.
     """
-    pieces = file.pieces()
-    buffer, position, lines_before = "", 0, 0
-    exhausted = in_array = False
-    number = 0
-    while True:
-        if not exhausted and len(buffer) - position <= MAX_LINE_CHARS:
-            lines_before += buffer.count("\n", 0, position)
-            more = _take(pieces, 2 * MAX_LINE_CHARS)
-            buffer, position, exhausted = buffer[position:] + more, 0, not more
-        gap = _BETWEEN_VALUES.match(buffer, position)
-        if gap and gap.end() > position:
-            position = gap.end()
-        elif position == len(buffer):
-            break
-        elif buffer[position] == ("]" if in_array else "["):
-            in_array = not in_array
-            position += 1
-        else:
-            number += 1
-            try:
-                value, end = _DECODER.raw_decode(buffer, position)
-            except (ValueError, RecursionError) as error:
-                stop = getattr(error, "pos", position)
-                line = lines_before + buffer.count("\n", 0, stop) + 1
-                ran_out = stop >= len(buffer) - 10 or "Unterminated" in str(error)
-                cause = LINE_TOO_LONG if ran_out and not exhausted else _explain(error)
-                raise InputError(f"{file.name}, line {line} (row {number}): {cause}") from None
-            if end - position > MAX_LINE_CHARS:
-                yield number, InputError(LINE_TOO_LONG)
-            else:
-                yield number, _as_row(value, buffer[position:end])
-            position = end
+    text, end, number, in_array = file.read(), 0, 0, False
+    while found := _NEXT_TOKEN.search(text, end):
+        if found[0] == ("]" if in_array else "["):
+            in_array, end = not in_array, found.end()
+            continue
+        number += 1
+        try:
+            value, end = _DECODER.raw_decode(text, found.start())
+        except (ValueError, RecursionError) as error:
+            line = text.count("\n", 0, getattr(error, "pos", found.start())) + 1
+            where = f"{file.name}, line {line} (row {number})"
+            raise InputError(f"{where}: {_explain(error)}") from None
+        yield number, _as_row(value)
     if in_array:
         raise InputError(f'{file.name} is cut short: no "]" closes the array after row {number}.')
 
 
-def _take(pieces: Iterator[str], size: int) -> str:
-    taken = []
-    for piece in pieces:
-        taken.append(piece)
-        size -= len(piece)
-        if size <= 0:
-            break
-    return "".join(taken)
-
-
-def _as_row(value: Any, text: str) -> dict[str, Any] | InputError:
+def _as_row(value: Any) -> dict[str, Any] | InputError:
     if not isinstance(value, dict):
-        return InputError(
-            'expected a JSON object, such as {"premise": "...", "hypothesis": "..."}.'
-        )
-    if text.count("[") + text.count("{") > MAX_NESTING:
-        level: list[Any] = [value]
-        for _ in range(MAX_NESTING):
-            items = (item for v in level for item in (v.values() if isinstance(v, dict) else v))
-            level = [item for item in items if isinstance(item, dict | list)]
-        if level:
-            return InputError(_TOO_DEEP)
-    return value
+        return InputError('expected a JSON object, such as {"premise": "a", "hypothesis": "b"}.')
+    level: list[Any] = [value]
+    for _ in range(MAX_NESTING):  # Predictions repeat the row, and writing it recurses.
+        items = (item for v in level for item in (v.values() if isinstance(v, dict) else v))
+        if not (level := [item for item in items if isinstance(item, dict | list)]):
+            return value
+    return InputError(_TOO_DEEP)
 
 
 def _explain(error: Exception) -> str:

@@ -7,7 +7,6 @@ say whether a row was quoted as a CSV writer would have done it.
 import logging
 import re
 from collections.abc import Iterable, Iterator
-from typing import NamedTuple
 
 from kerasnli.data.formats.decoding import LINE_TOO_LONG, MAX_LINE_CHARS
 from kerasnli.errors import InputError
@@ -17,25 +16,19 @@ logger = logging.getLogger(__name__)
 MAX_ROW_LINES = 200
 
 Lines = Iterable[tuple[int, str | None]]
+# One row: its first line's number, its text, and its cells or why it has none.
+Record = tuple[int, str, list[str] | InputError]
 
 _OPENING = re.compile(r' *"')
 _QUOTED = re.compile(r' *"((?:[^"]++|"")*+)" *')
 _FIX = "Mend the quotes, or pass --quoting none if quotes in this file are ordinary text."
 
 
-class Record(NamedTuple):
-    """One row: its first line's number, its text, and its cells or why it has none."""
-
-    line: int
-    text: str
-    cells: list[str] | InputError
-
-
 class _UnclosedQuote(InputError):
     pass
 
 
-def split_quoted(text: str, delimiter: str) -> list[str]:
+def _split(text: str, delimiter: str) -> list[str] | InputError:
     """Splits a row as RFC 4180 says, but allows spaces around quotes and quotes within a cell."""
     cells: list[str] = []
     start = 0
@@ -43,10 +36,10 @@ def split_quoted(text: str, delimiter: str) -> list[str]:
         if quoted := _QUOTED.match(text, start):
             end = quoted.end()
             if text[end : end + 1] not in ("", delimiter):
-                raise InputError(f"cell {len(cells) + 1} goes on after its closing quote. {_FIX}")
+                return InputError(f"cell {len(cells) + 1} goes on after its closing quote. {_FIX}")
             cells.append(quoted[1].replace('""', '"'))
         elif _OPENING.match(text, start):
-            raise _UnclosedQuote(f"cell {len(cells) + 1} opens a quote that never closes. {_FIX}")
+            return _UnclosedQuote(f"cell {len(cells) + 1} opens a quote that never closes. {_FIX}")
         else:
             end = text.find(delimiter, start)
             end = len(text) if end < 0 else end
@@ -72,22 +65,22 @@ def read_records(
     while first := take():
         number, line = first
         if line is None:
-            yield Record(number, "", InputError(LINE_TOO_LONG))
+            yield number, "", InputError(LINE_TOO_LONG)
             continue
         if not quoted or '"' not in line:
-            yield Record(number, line, line.split(delimiter))
+            yield number, line, line.split(delimiter)
             continue
         text, taken = line, []
-        cells = _try_split(text, delimiter)
+        cells = _split(text, delimiter)
         while isinstance(cells, _UnclosedQuote) and (following := take()):
             taken.append(following)
             if following[1] is None or len(taken) >= MAX_ROW_LINES or len(text) > MAX_LINE_CHARS:
                 break
             text += "\n" + following[1]
             if '"' in following[1]:
-                cells = _try_split(text, delimiter)
+                cells = _split(text, delimiter)
         if taken and isinstance(cells, InputError):
-            cells = _try_split(line, delimiter)
+            cells = _split(line, delimiter)
         elif taken and all(p.count(delimiter) + 1 == width for p in text.split("\n") if p):
             cells = InputError(
                 f"a quote opens here and closes on line {taken[-1][0]}, yet each line looks like "
@@ -96,7 +89,7 @@ def read_records(
         if isinstance(cells, InputError):
             put_back.extend(reversed(taken))
             text = line
-        yield Record(number, text, cells)
+        yield number, text, cells
 
 
 def is_quoted_tsv(lines: Lines, width: int, name: str) -> bool:
@@ -140,10 +133,3 @@ def is_quoted_tsv(lines: Lines, width: int, name: str) -> bool:
         *(("csv", "none") if quoted else ("none", "csv")),
     )
     return quoted
-
-
-def _try_split(text: str, delimiter: str) -> list[str] | InputError:
-    try:
-        return split_quoted(text, delimiter)
-    except InputError as error:
-        return error
