@@ -1,6 +1,7 @@
 """`kerasnli tune`"""
 
 import argparse
+import os
 from pathlib import Path
 
 from kerasnli.cli import options
@@ -36,30 +37,32 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
+    from kerasnli.data.sources import read_source
+    from kerasnli.tuning import folder, results
+    from kerasnli.tuning.protocol import Address
+
     workers = _count_workers(args)
     if args.trials < 1:
         raise InputError(f"--trials must be at least 1, not {args.trials}.")
-    space, out = _read_space(args), Path(args.out)
-    import_tensorflow_quietly()
-    from kerasnli.tuning import folder, results
-    from kerasnli.tuning.heartbeat import Address
-    from kerasnli.tuning.search import join, search
+    if "KERASTUNER_ORACLE_IP" in os.environ:
+        raise InputError("unset KERASTUNER_ORACLE_IP. Use --workers, --listen and --join instead.")
+    listen, chief = (None if a is None else Address.parse(a) for a in (args.listen, args.join))
+    space, out = _read_space(args), folder.SearchFolder(Path(args.out))
+    if chief is not None:
+        import_tensorflow_quietly()
+        from kerasnli.tuning.search import join
 
-    if args.join is not None:
-        chief = Address.parse(args.join)
-        join(space, out, args.trials, chief, workers or 1, args.checkpoint_minutes)
+        join(folder.Job(space, out, args.trials, args.checkpoint_minutes), chief, workers or 1)
         return
-    summary = search(
-        space,
-        out,
-        args.trials,
-        test=args.test,
-        workers=workers,
-        listen=None if args.listen is None else Address.parse(args.listen),
-        devices=args.devices,
-        checkpoint_minutes=args.checkpoint_minutes,
-    )
-    print(results.format_table(space, folder.SearchFolder(out).records()), end="\n\n")
+
+    with out.claimed(space, args.trials) as space:
+        test = None if args.test is None else read_source(args.test, space.config.reading)
+        import_tensorflow_quietly()
+        from kerasnli.tuning.search import search
+
+        job = folder.Job(space, out, args.trials, args.checkpoint_minutes)
+        summary = search(job, test=test, workers=workers, listen=listen, devices=args.devices)
+    print(results.format_table(out.records()), end="\n\n")
     print(
         "trials: {trials_done} done, {trials_failed} failed, {trials_asked} asked for".format(
             **summary
@@ -68,7 +71,7 @@ def run(args: argparse.Namespace) -> None:
     best = f"trial {summary['best_trial']}, dev accuracy {summary['best_dev_accuracy']:.2%}"
     if args.test is not None:
         best += f", test accuracy {summary['test_accuracy']:.2%}"
-    print(f"{out / folder.BEST}: {best}")
+    print(f"{out.path / folder.BEST}: {best}")
 
 
 def _read_space(args: argparse.Namespace) -> Space:

@@ -1,11 +1,11 @@
 """A search folder's layout and its records. This module does not import TensorFlow.
 
-KerasTuner's own files are not written atomically, so a search never reads them back. A seeded
-random search draws the same trials each time, and the records here say which are finished.
+A seeded search draws the same trials each time, and the records here say which have ended.
 """
 
-import json
 import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
@@ -15,7 +15,7 @@ from kerasnli.config import RunConfig
 from kerasnli.errors import InputError
 from kerasnli.files import PARTIAL_PREFIX, atomic_path, remove, write_json
 from kerasnli.storage import configs, manifest
-from kerasnli.training.folder import starting
+from kerasnli.training.folder import claim, starting
 from kerasnli.tuning.space import Space, setting_of
 
 FORMAT_VERSION = 1
@@ -48,55 +48,52 @@ class SearchFolder:
 
     path: Path
 
+    @contextmanager
+    def claimed(self, space: Space, trials: int) -> Iterator[Space]:
+        """Locks the folder for a new or a continued search, and yields the space to search."""
+        with claim(self.path, MANIFEST) as started:
+            space = self.continued(space) if started else space
+            last = max((record.number for record in self.records()), default=0)
+            if trials < last:
+                raise InputError(
+                    f"{self.path} already has trial {last}. Give --trials that or more."
+                )
+            yield space
+
+    def continued(self, asked: Space) -> Space:
+        """The stored space, as `configs.continued` gives a run's config."""
+        stored, _ = self._read_manifest()
+        tables = asked.tables
+        if asked.is_default:  # The stored tables stay, but for those that the user now fixes.
+            fixed = asked.config.said.keys() - map(setting_of, tables)
+            tables = {n: table for n, table in stored.tables.items() if setting_of(n) not in fixed}
+        varied = sorted({setting_of(name) for name in (*stored.tables, *tables)})
+        then, now = _settings(stored.config, stored.tables), _settings(asked.config, tables)
+        configs.refuse_changed_settings(self.path, then, {name: now[name] for name in varied})
+        config = configs.continued(self.path, stored.config, asked.config, varied)
+        return Space(config, stored.tables)
+
     def start(self, space: Space, fingerprints: dict[str, str]) -> None:
-        """Writes `search.json`."""
+        """Writes `search.json`, or refuses other data than the one that is there names."""
+        if (self.path / MANIFEST).exists():
+            configs.refuse_changed_data(self.path, self._read_manifest()[1], fingerprints)
+            return
         head = {"format_version": FORMAT_VERSION, "kerasnli": __version__}
         body = {**space.config.to_stored(), "space": space.tables}
         with starting(self.path):
             write_json(self.path / MANIFEST, {**head, **body, "fingerprints": fingerprints})
 
-    def continued(self, space: Space, fingerprints: dict[str, str] | None = None) -> Space:
-        """Returns the space to go on with, if the search was started with it and with this data.
-
-        Raises:
-            InputError: It was not.
-        """
-        try:
-            stored = json.loads((self.path / MANIFEST).read_text(encoding="utf-8"))
-            version = stored["format_version"]
-            if not (too_new := version > FORMAT_VERSION):
-                config = RunConfig.from_stored(stored)
-                tables = dict(stored["space"])
-                digests = dict(stored["fingerprints"])
-        except (KeyError, TypeError, ValueError) as error:
-            raise self._damaged(self.path / MANIFEST, error) from None
-        if too_new:
-            raise InputError(
-                f"the search in {self.path} has format {version}, and this kerasnli reads up to "
-                f"{FORMAT_VERSION}. Upgrade kerasnli."
-            )
-        varied = {setting_of(name) for name in (*tables, *space.tables)}
-        then, now = _settings(config, tables), _settings(space.config, space.tables)
-        configs.refuse_changed_settings(
-            self.path, then, {name: now[name] for name in sorted(varied)}
-        )
-        space = Space(configs.continued(self.path, config, space.config, varied), space.tables)
-        if fingerprints is not None:
-            configs.refuse_changed_data(self.path, digests, fingerprints)
-        return space
-
     def trial(self, number: int) -> Path:
         """A trial's run folder."""
         return self.path / TRIALS / f"{number:03d}"
 
-    def record(self, number: int) -> TrialRecord | None:
-        """A trial's record, if it has ended."""
-        path = self.trial(number) / RECORD
-        return self._read_record(path) if path.exists() else None
+    def has_ended(self, number: int) -> bool:
+        """Whether a trial has its record."""
+        return (self.trial(number) / RECORD).exists()
 
     def records(self) -> list[TrialRecord]:
         """The trials that have ended: the best first, a tie to the earlier, failures last."""
-        records = map(self._read_record, self.path.glob(f"{TRIALS}/*/{RECORD}"))
+        records = [_read_record(path.parent) for path in self.path.glob(f"{TRIALS}/*/{RECORD}")]
         return sorted(records, key=lambda r: (bool(r.failure), -(r.dev_accuracy or 0), r.number))
 
     def add(self, record: TrialRecord) -> None:
@@ -110,10 +107,8 @@ class SearchFolder:
         latest = 0
         for name in (manifest.CHECKPOINT, RECORD):
             for path in self.path.glob(f"{TRIALS}/{trials}/{name}"):
-                try:
+                with suppress(FileNotFoundError):  # The trial has just finished.
                     latest = max(latest, path.stat().st_mtime_ns)
-                except FileNotFoundError:  # The trial has just finished.
-                    continue
         return latest
 
     def prune(self) -> None:
@@ -128,7 +123,7 @@ class SearchFolder:
     def publish(self, winner: TrialRecord) -> None:
         """Makes `best` a copy of the winner's run folder."""
         best, old = self.path / BEST, self.path / f"{PARTIAL_PREFIX}old-{BEST}"
-        if (best / RECORD).exists() and self._read_record(best / RECORD) == winner:
+        if (best / RECORD).exists() and _read_record(best) == winner:
             return
         with atomic_path(best) as partial:
             shutil.copytree(self.trial(winner.number), partial, ignore=shutil.ignore_patterns(".*"))
@@ -136,16 +131,32 @@ class SearchFolder:
                 best.rename(old)
         remove(old)
 
-    def _read_record(self, path: Path) -> TrialRecord:
+    def _read_manifest(self) -> tuple[Space, dict[str, str]]:
+        stored = manifest.read_json(self.path, MANIFEST)
         try:
-            return TrialRecord(**json.loads(path.read_text(encoding="utf-8")))
-        except (TypeError, ValueError) as error:
-            raise self._damaged(path, error) from None
+            if (version := stored["format_version"]) <= FORMAT_VERSION:
+                space = Space.valid(RunConfig.from_stored(stored), dict(stored["space"]))
+                return space, dict(stored["fingerprints"])
+        except (KeyError, TypeError, ValueError) as error:
+            raise manifest.damaged(self.path, MANIFEST, error) from None
+        raise InputError(f"the search in {self.path} has format {version}. Upgrade kerasnli.")
 
-    def _damaged(self, path: Path, cause: Exception) -> InputError:
-        detail = f"{cause} is missing" if isinstance(cause, KeyError) else str(cause).rstrip(".")
-        name = path.relative_to(self.path)
-        return InputError(f"the search in {self.path} is damaged: cannot use {name} ({detail}).")
+
+@dataclass(frozen=True)
+class Job:
+    """What a command was asked to search. Its workers get a copy."""
+
+    space: Space
+    folder: SearchFolder
+    trials: int
+    checkpoint_minutes: float = 3.0
+
+
+def _read_record(trial: Path) -> TrialRecord:
+    try:
+        return TrialRecord(**manifest.read_json(trial, RECORD))
+    except TypeError as error:
+        raise manifest.damaged(trial, RECORD, error) from None
 
 
 def _settings(config: RunConfig, tables: dict[str, Any]) -> dict[str, Any]:

@@ -14,6 +14,7 @@ def temporary_gradients() -> Iterator[None]:
 
     TensorFlow files each traced `tf.custom_gradient` in a global table, which keeps the whole
     graph alive, and has no public way to take one out. A tiny `spinn` would leak 40 MB a trial.
+    The table is private, so setup.cfg holds TensorFlow to the versions that are tested.
     """
     table = ops._gradient_registry._registry
     before = set(table)

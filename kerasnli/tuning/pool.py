@@ -1,9 +1,9 @@
 """The worker processes of one host."""
 
 import contextlib
-import json
 import logging
 import os
+import pickle
 import signal
 import subprocess
 import sys
@@ -15,9 +15,8 @@ from collections.abc import Collection, Mapping
 from typing import Any
 
 from kerasnli.errors import InputError, Interrupted
-from kerasnli.tuning.folder import SearchFolder
-from kerasnli.tuning.heartbeat import Address
-from kerasnli.tuning.space import Space
+from kerasnli.tuning.folder import Job
+from kerasnli.tuning.protocol import Address
 from kerasnli.tuning.worker import CHECKPOINT_SECONDS
 
 logger = logging.getLogger(__name__)
@@ -42,25 +41,8 @@ def worker_environments(count: int, gpus: int, environ: Mapping[str, str]) -> li
 class WorkerPool:
     """Starts workers, restarts those that die, and on leaving has them save their work and end."""
 
-    def __init__(
-        self,
-        environments: list[dict[str, str]],
-        chief: Address,
-        space: Space,
-        folder: SearchFolder,
-        trials: int,
-        checkpoint_minutes: float,
-    ) -> None:
-        self._environments, self._folder = environments, folder
-        self._job = {
-            "chief": str(chief),
-            "config": space.config.to_dict(),
-            "said": list(space.config.said),
-            "space": space.tables,
-            "out": str(folder.path),
-            "trials": trials,
-            "checkpoint_minutes": checkpoint_minutes,
-        }
+    def __init__(self, environments: list[dict[str, str]], chief: Address, job: Job) -> None:
+        self._environments, self._chief, self._job = environments, chief, job
         # A restarted worker keeps its id, which tells the chief that it has lost its trial.
         self._ids = [uuid.uuid4().hex for _ in environments]
         self._processes: dict[int, subprocess.Popen] = {}
@@ -97,7 +79,7 @@ class WorkerPool:
                 continue
             if reason:
                 raise InputError(reason)
-            place = (slot, self._folder.saved_at())
+            place = (slot, self._job.folder.saved_at())
             self._restarts[place] += 1
             ending = f"worker {slot + 1} ended with status {process.returncode}"
             if self._restarts[place] > MAX_RESTARTS:
@@ -123,9 +105,8 @@ class WorkerPool:
         )
         logger.info("worker %d is process %d", slot + 1, process.pid)
         assert process.stdin is not None
-        job = {**self._job, "id": self._ids[slot], "slot": slot + 1}
         with contextlib.suppress(BrokenPipeError):  # `tend` will find it dead.
-            process.stdin.write(json.dumps(job).encode() + b"\n")
+            process.stdin.write(pickle.dumps((self._job, self._chief, self._ids[slot], slot + 1)))
 
     def _stop(self) -> None:
         for process in self._processes.values():

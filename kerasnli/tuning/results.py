@@ -18,9 +18,9 @@ def format_value(value: Any) -> str:
     return "-" if value is None else f"{value:.4g}" if isinstance(value, float) else str(value)
 
 
-def format_table(space: Space, records: Sequence[TrialRecord]) -> str:
+def format_table(records: Sequence[TrialRecord]) -> str:
     """One aligned line for each trial, under a header."""
-    rows = [_row(space, record) for record in records]
+    rows = list(map(_row, records))
     lines = [list(rows[0])]
     for row, record in zip(rows, records, strict=True):
         if not record.failure:
@@ -31,9 +31,9 @@ def format_table(space: Space, records: Sequence[TrialRecord]) -> str:
     return "\n".join("  ".join(map(str.ljust, line, widths)).rstrip() for line in lines)
 
 
-def write_table(path: Path, space: Space, records: Sequence[TrialRecord]) -> None:
+def write_table(path: Path, records: Sequence[TrialRecord]) -> None:
     """Writes the table as CSV, in full precision."""
-    rows = [_row(space, record) for record in records]
+    rows = list(map(_row, records))
     with atomic_path(path) as partial, partial.open("w", encoding="utf-8", newline="") as stream:
         writer = csv.DictWriter(stream, list(rows[0]))
         writer.writeheader()
@@ -81,11 +81,11 @@ def write_plot(path: Path, space: Space, records: Sequence[TrialRecord]) -> None
         figure.savefig(partial, dpi=110)
 
 
-def _row(space: Space, record: TrialRecord) -> dict[str, Any]:
+def _row(record: TrialRecord) -> dict[str, Any]:
     return {
         "trial": record.number,
         "dev_accuracy": record.dev_accuracy,
-        **{name: record.values[name] for name in space.tables},
+        **record.values,
         "steps_run": record.steps,
         "training_seconds": record.training_seconds,
         "status": f"failed: {record.failure}" if record.failure else "done",

@@ -1,11 +1,16 @@
 """The settings that a search varies. This module does not import TensorFlow."""
 
+import logging
+import math
 from collections.abc import Collection, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from kerasnli.config import SETTINGS, Role, RunConfig, names_with
 from kerasnli.errors import InputError
+
+logger = logging.getLogger(__name__)
 
 # Gupta and Desai, section 5.
 PAPER_SPACE: dict[str, dict[str, Any]] = {
@@ -25,26 +30,42 @@ def setting_of(name: str) -> str:
     return _KEEP_RATES.get(name, name)
 
 
+class Trial(NamedTuple):
+    """A point of a space, and its place in a search, from 1."""
+
+    number: int
+    values: dict[str, Any]
+
+
 @dataclass(frozen=True)
 class Space:
     """A config, and the hyperparameters that vary around it. Make one with `Space.checked`.
 
     Attributes:
         tables: For each hyperparameter, `values`, or else `min`, `max` and `sampling`.
+        is_default: Whether the user gave no tables.
     """
 
     config: RunConfig
     tables: dict[str, dict[str, Any]]
+    is_default: bool = False
 
     @classmethod
     def checked(cls, config: RunConfig, tables: Any = None, fixed: Collection[str] = ()) -> "Space":
-        """Checks a user's tables, or takes the paper's.
+        """Checks a user's tables, or takes the paper's, and warns of what has no effect.
 
         Args:
             fixed: Settings to leave out of the space.
         """
-        if tables is None:
+        if is_default := tables is None:
             tables, fixed = PAPER_SPACE, {*fixed, *(_SIZES if config.init_from else ())}
+        space = cls(config, cls.valid(config, tables, fixed).tables, is_default)
+        space._warn_of_unused()
+        return space
+
+    @classmethod
+    def valid(cls, config: RunConfig, tables: Any, fixed: Collection[str] = ()) -> "Space":
+        """Checks tables, and brings them into their stored form and order."""
         if not isinstance(tables, Mapping):
             raise InputError(f"the space must be tables like [space.l2], not {tables!r}.")
         checked = {}
@@ -61,6 +82,11 @@ class Space:
         # The order decides what a seed draws, so it must not depend on the file's.
         order = [*PAPER_SPACE, *sorted(checked)]
         return cls(config, {name: checked[name] for name in order if name in checked})
+
+    @property
+    def size(self) -> float:
+        """How many different points it has."""
+        return math.prod(map(_count_values, self.tables.values()))
 
     def sample(self, hp: Any) -> dict[str, Any]:
         """Declares the space in a `keras_tuner.HyperParameters`, and returns its values."""
@@ -79,6 +105,26 @@ class Space:
     def config_at(self, values: Mapping[str, Any]) -> RunConfig:
         """The config of the trial with these values."""
         return _apply(self.config, values)
+
+    def _warn_of_unused(self) -> None:
+        """Names the settings that no trial reads. One, like `schedule`, may turn on others."""
+        ends = {n: t.get("values") or [t["min"], t["max"]] for n, t in self.tables.items()}
+        first, configs = {name: values[0] for name, values in ends.items()}, []
+        for name, values in ends.items():
+            for value in values:
+                with suppress(InputError):  # Values that are valid alone may clash.
+                    configs.append(self.config_at({**first, name: value}))
+        for name in map(setting_of, self.tables):
+            if configs and not any(config.uses(name) for config in configs):
+                configs[0].warn_of_unused([name])
+            elif self.is_default and name in self.config.said:
+                logger.warning("the default space varies %s, so its given value is ignored.", name)
+
+
+def _count_values(table: Mapping[str, Any]) -> float:
+    if "values" in table:
+        return len(table["values"])
+    return table["max"] - table["min"] + 1 if type(table["min"]) is int else math.inf
 
 
 def _apply(config: RunConfig, values: Mapping[str, Any]) -> RunConfig:
@@ -115,7 +161,7 @@ def _checked_table(config: RunConfig, name: str, table: Any) -> dict[str, Any]:
     sampling = table.get("sampling", "linear")
     if type(low) not in (int, float):
         raise InputError(f"{name} is not a number, so give a list of values.")
-    if low >= high:
+    if low >= high or math.isclose(low, high):
         raise InputError(f"min must be below max, but they are {low} and {high}.")
     if sampling not in ("linear", "log"):
         raise InputError(f'sampling must be "linear" or "log", not {sampling!r}.')

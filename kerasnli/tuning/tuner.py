@@ -1,117 +1,76 @@
-"""KerasTuner's random search, with each trial a resumable run."""
+"""Drawing a search's trials with KerasTuner, and running each as a resumable run."""
 
 import logging
-import time
-from collections.abc import Callable
-from pathlib import Path
-from typing import Any
+from collections.abc import Iterator
 
 import keras_tuner
 import tensorflow as tf
-from keras_tuner.engine.trial import Trial, TrialStatus
 
-from kerasnli.config import RunConfig
 from kerasnli.errors import DivergedError, InputError
-from kerasnli.tuning.folder import SearchFolder, TrialRecord
+from kerasnli.training.preparation import TrainingData
+from kerasnli.training.trainer import train
+from kerasnli.tuning.folder import Job, TrialRecord
 from kerasnli.tuning.memory import released
 from kerasnli.tuning.results import format_value
-from kerasnli.tuning.space import Space
+from kerasnli.tuning.space import Space, Trial
 
 logger = logging.getLogger(__name__)
 
-_POLL_SECONDS = 0.5
 
+def draw(space: Space, count: int) -> Iterator[Trial]:
+    """Yields the first trials of a random search: `count`, or all that the space has.
 
-def trial_number(trial: Trial) -> int:
-    """The number that a user sees. KerasTuner counts from 0."""
-    return int(trial.trial_id) + 1
-
-
-class ResumableSearch(keras_tuner.RandomSearch):
-    """Draws the same trials on every start, and trains those that the folder has no record of.
-
-    Args:
-        train: Trains a config in a run folder, or continues it, and returns its summary.
-        scratch: A new folder for KerasTuner's own files.
+    The same space gives the same trials, so a stopped search needs no state of KerasTuner's.
     """
+    hp = keras_tuner.HyperParameters()
+    space.sample(hp)
+    # KerasTuner takes 0 for no seed, and draws overlapping values from nearby seeds.
+    oracle = keras_tuner.oracles.RandomSearchOracle(
+        "val_accuracy", seed=1 + (space.config.seed << 32), hyperparameters=hp.copy()
+    )
+    # Repeats are passed over here: the oracle's `create_trial` gives up after 20 in a row.
+    drawn: set[tuple] = set()
+    while len(drawn) < min(count, space.size):
+        hp.values = oracle.populate_space(str(len(drawn)))["values"]
+        values = space.sample(hp)
+        if (point := tuple(values.values())) not in drawn:
+            drawn.add(point)
+            yield Trial(len(drawn), values)
 
-    def __init__(
-        self,
-        space: Space,
-        folder: SearchFolder,
-        trials: int,
-        train: Callable[[RunConfig, Path], dict[str, Any]],
-        scratch: Path,
-    ) -> None:
-        self.space, self.folder, self.trials, self.train = space, folder, trials, train
-        self._idle = False
-        hyperparameters = keras_tuner.HyperParameters()
-        space.sample(hyperparameters)
-        super().__init__(
-            objective=keras_tuner.Objective("val_accuracy", "max"),
-            max_trials=trials,
-            # KerasTuner takes 0 for no seed, and draws overlapping values from nearby seeds.
-            seed=1 + (space.config.seed << 32),
-            hyperparameters=hyperparameters,
-            max_consecutive_failed_trials=trials + 1,
-            directory=str(scratch),
+
+def run_trial(job: Job, trial: Trial, data: TrainingData, devices: str | None = None) -> None:
+    """Trains or continues a trial that has not yet ended, and records how it ends.
+
+    An error that is not the trial's own, such as a full disk, is raised and leaves no record.
+    """
+    if job.folder.has_ended(trial.number):
+        return
+    shown = ", ".join(f"{name} {format_value(value)}" for name, value in trial.values.items())
+    logger.info("trial %d of %d: %s", trial.number, job.trials, shown)
+    with released():
+        record = _train(job, trial, data, devices)
+    job.folder.add(record)
+    job.folder.prune()
+    if record.failure:
+        logger.info("trial %d failed: %s", trial.number, record.failure)
+    else:
+        logger.info("trial %d done: dev accuracy %.4f", trial.number, record.dev_accuracy)
+
+
+def _train(job: Job, trial: Trial, data: TrainingData, devices: str | None) -> TrialRecord:
+    try:
+        config, out = job.space.config_at(trial.values), job.folder.trial(trial.number)
+    except InputError as error:  # Values that are valid alone may clash.
+        return TrialRecord(*trial, failure=str(error))
+    try:
+        summary = train(
+            config, out, data, devices=devices, checkpoint_minutes=job.checkpoint_minutes
         )
-
-    def run(self) -> None:
-        """Runs trials until none is left. An error that is not one trial's own ends the search."""
-        try:
-            self.search(verbose=0)
-        except keras_tuner.errors.FatalError as error:
-            raise (error.__cause__ or error) from None
-
-    def pre_create_trial(self) -> None:
-        if self._idle:  # KerasTuner would ask the chief again without a pause.
-            time.sleep(_POLL_SECONDS)
-        self._idle = True
-
-    def run_trial(self, trial: Trial, **_: Any) -> float:
-        self._idle = False
-        number = trial_number(trial)
-        try:
-            record = self.folder.record(number)
-            if record is None:
-                with released():
-                    record = self._train(number, self.space.sample(trial.hyperparameters))
-                self.folder.add(record)
-                self.folder.prune()
-                outcome = record.failure or f"dev accuracy {record.dev_accuracy:.4f}"
-                logger.info(
-                    "trial %d %s: %s", number, "failed" if record.failure else "done", outcome
-                )
-        except Exception as error:  # KerasTuner would blame a full disk on the trial, and go on.
-            raise keras_tuner.errors.FatalError(str(error)) from error
-        trial.message = record.failure
-        return record.dev_accuracy or 0.0
-
-    def on_trial_end(self, trial: Trial) -> None:
-        if trial.message:  # Raising FailedTrialError would print a traceback.
-            trial.status = TrialStatus.FAILED
-        super().on_trial_end(trial)
-
-    def _train(self, number: int, values: dict[str, Any]) -> TrialRecord:
-        shown = ", ".join(f"{name} {format_value(value)}" for name, value in values.items())
-        logger.info("trial %d of %d: %s", number, self.trials, shown)
-        try:
-            config = self.space.config_at(values)
-        except InputError as error:  # Values that are valid alone may clash.
-            return TrialRecord(number, values, failure=str(error))
-        try:
-            summary = self.train(config, self.folder.trial(number))
-        except DivergedError:
-            return TrialRecord(number, values, failure="diverged")
-        except tf.errors.ResourceExhaustedError as error:
-            if "OOM" not in error.message:  # TensorFlow reports a full disk with this class too.
-                raise
-            return TrialRecord(number, values, failure="out of memory")
-        return TrialRecord(
-            number,
-            values,
-            summary["best_dev_accuracy"],
-            summary["steps"],
-            summary["training_seconds"],
-        )
+    except DivergedError:
+        return TrialRecord(*trial, failure="diverged")
+    except tf.errors.ResourceExhaustedError as error:
+        if "OOM" not in error.message:  # TensorFlow reports a full disk with this class too.
+            raise
+        return TrialRecord(*trial, failure="out of memory")
+    outcome = summary["best_dev_accuracy"], summary["steps"], summary["training_seconds"]
+    return TrialRecord(*trial, *outcome)

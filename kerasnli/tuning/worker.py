@@ -1,41 +1,38 @@
 """A worker's process, which `WorkerPool` starts.
 
-It reads its job as one line of JSON on standard input, and stops when that input is closed. It
+It reads its job from its parent on standard input, and stops when that input is closed. It
 exits with 0 when the search is finished. If a restart would not help, it first writes the reason
 to standard output.
 """
 
-import functools
-import json
+import dataclasses
 import logging
 import os
+import pickle
 import signal
 import sys
 import threading
 import time
 from collections.abc import Iterator
-from pathlib import Path
-from typing import Any, NoReturn
+from typing import NoReturn
 
-from kerasnli.config import RunConfig
 from kerasnli.errors import InputError
 from kerasnli.runtime import import_tensorflow_quietly, tune_process
-from kerasnli.tuning import heartbeat
-from kerasnli.tuning.folder import SearchFolder
-from kerasnli.tuning.heartbeat import Address
-from kerasnli.tuning.space import Space
+from kerasnli.tuning import protocol
+from kerasnli.tuning.folder import Job
+from kerasnli.tuning.protocol import Address
 
 CHECKPOINT_SECONDS = 30.0  # How long a worker that must stop may take to save its trial.
 
 
 def main() -> None:
     """Runs the job on standard input."""
-    job = json.loads(sys.stdin.buffer.readline())
-    logging.basicConfig(format=f"worker {job['slot']}: %(message)s")
+    job, chief, worker_id, slot = pickle.load(sys.stdin.buffer)
+    logging.basicConfig(format=f"worker {slot}: %(message)s")
     logging.getLogger("kerasnli").setLevel(logging.INFO)
     threading.Thread(target=_watch_parent, daemon=True).start()
     try:
-        _work(job)
+        _work(job, chief, worker_id)
     except (InputError, OSError) as error:
         print(error, flush=True)
         os._exit(2)
@@ -44,13 +41,12 @@ def main() -> None:
     os._exit(0)  # Without waiting for the watchers, or for gRPC's threads.
 
 
-def _work(job: dict[str, Any]) -> None:
-    chief, folder = Address.parse(job["chief"]), SearchFolder(Path(job["out"]))
-    answers = heartbeat.answers(chief, job["id"])
+def _work(job: Job, chief: Address, worker_id: str) -> None:
+    folder, answers = job.folder, protocol.answers(chief, worker_id)
     token = next(answers, None)
     if token is None:
         raise InputError(f"no chief answers at {chief}.")
-    if token == heartbeat.FINISHED:
+    if token == protocol.FINISHED:
         return
     if not (folder.path / token).is_dir():
         raise InputError(
@@ -58,24 +54,17 @@ def _work(job: dict[str, Any]) -> None:
             "All hosts need the same --out, on a shared file system."
         )
     threading.Thread(target=_watch_chief, args=(chief, answers, token), daemon=True).start()
-    space = Space(RunConfig.from_dict(job["config"], job["said"]), job["space"])
-    space = folder.continued(space)
+    job = dataclasses.replace(job, space=folder.continued(job.space))
 
-    os.environ["KERASTUNER_ORACLE_IP"] = chief.host
-    os.environ["KERASTUNER_ORACLE_PORT"] = str(chief.port)
-    os.environ["KERASTUNER_TUNER_ID"] = job["id"]
-    os.environ.update(no_grpc_proxy=chief.host.strip("[]"))
     tune_process()
     import_tensorflow_quietly()
     from kerasnli.training.preparation import prepare
-    from kerasnli.training.trainer import train
-    from kerasnli.tuning.tuner import ResumableSearch
+    from kerasnli.tuning.tuner import run_trial
 
-    data = prepare(space.config)
-    folder.continued(space, data.fingerprints())
-    fit = functools.partial(train, data=data, checkpoint_minutes=job["checkpoint_minutes"])
-    scratch = folder.path / token / f"{job['id']}-{os.getpid()}"
-    ResumableSearch(space, folder, job["trials"], fit, scratch).run()
+    data = prepare(job.space.config)
+    folder.start(job.space, data.fingerprints())
+    for trial in protocol.trials(chief, worker_id):
+        run_trial(job, trial, data)
 
 
 def _watch_parent() -> None:
@@ -86,7 +75,7 @@ def _watch_parent() -> None:
 def _watch_chief(chief: Address, answers: Iterator[str], token: str) -> None:
     try:
         for answer in answers:
-            if answer == heartbeat.FINISHED:
+            if answer == protocol.FINISHED:
                 os._exit(0)
             if answer != token:  # A new chief knows nothing of this worker's trial.
                 return

@@ -1,13 +1,12 @@
-"""Running `kerasnli tune` in this process or in another."""
+"""Running `kerasnli tune`, and looking at what it leaves."""
 
-import contextlib
 import json
 import re
 import subprocess
-import sys
 import time
 from pathlib import Path
 
+import numpy as np
 import tomli_w
 
 from kerasnli.cli import main
@@ -43,30 +42,12 @@ def is_running(pid):
     return state.stdout.strip()[:1] not in ("", "Z")
 
 
-class Command:
-    def __init__(self, process, log):
-        self.process, self.log = process, log
-
-    def find(self, pattern):
-        """Waits for a pattern on standard error, and returns its first group."""
-
-        def found():
-            ended = self.process.poll() is not None
-            match = re.search(pattern, self.log.read_text())
-            assert match or not ended, self.log.read_text()
-            return match
-
-        return wait_for(found)[1]
-
-    def wait(self):
-        return self.process.wait(TIMEOUT)
+def find(log, pattern):
+    """Waits for a pattern in a file, and returns its first group."""
+    return wait_for(lambda: re.search(pattern, log.read_text()))[1]
 
 
-@contextlib.contextmanager
-def started(log, *args):
-    command = [sys.executable, "-m", "kerasnli", "tune", *map(str, args)]
-    with log.open("w") as stream, subprocess.Popen(command, cwd=ROOT, stderr=stream) as process:
-        try:
-            yield Command(process, log)
-        finally:
-            process.kill()
+def assert_same_weights(first, second):
+    with np.load(first / "weights.npz") as these, np.load(second / "weights.npz") as those:
+        for name in these:
+            np.testing.assert_allclose(these[name], those[name], atol=1e-5)

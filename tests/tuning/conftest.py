@@ -4,6 +4,7 @@ import pytest
 
 from kerasnli import make_config, prepare
 from kerasnli.data.demo_corpus import make_corpus
+from tests.tuning.commands import tune, write_space
 
 
 @pytest.fixture(scope="session")
@@ -29,3 +30,12 @@ def config(settings):
 @pytest.fixture(scope="session")
 def data(config):
     return prepare(config)
+
+
+@pytest.fixture(scope="session")
+def two_trials(settings, tmp_path_factory):
+    """A folder with a `space.toml`, and in `out` its search of two trials, never interrupted."""
+    folder = tmp_path_factory.mktemp("search")
+    space = write_space(folder, {**settings, "max_steps": 40, "eval_every": 20})
+    assert tune(space, "--trials", 2, "--out", folder / "out") == 0
+    return folder

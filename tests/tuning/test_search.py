@@ -2,27 +2,24 @@ import contextlib
 import csv
 import errno
 import json
+import logging
 import shutil
+import signal
+import subprocess
+import sys
 
-import numpy as np
 import pytest
 
 from kerasnli import RunConfig, load
 from kerasnli.cli import main
 from kerasnli.config import read_toml
 from kerasnli.errors import DivergedError
-from kerasnli.tuning import search as searching
-from kerasnli.tuning import tuner
+from kerasnli.tuning import results, tuner
 from kerasnli.tuning.folder import SearchFolder
-from kerasnli.tuning.space import PAPER_SPACE, Space
-from tests.tuning.commands import read, started, tune, wait_for, write_space
+from kerasnli.tuning.space import PAPER_SPACE
+from tests.tuning.commands import ROOT, assert_same_weights, read, tune, write_space
 
-
-@pytest.fixture(scope="module")
-def two_trials(settings, tmp_path_factory):
-    folder = tmp_path_factory.mktemp("search")
-    assert tune(write_space(folder, settings), "--trials", 2, "--out", folder / "out") == 0
-    return folder
+pytestmark = pytest.mark.xdist_group("search")
 
 
 @pytest.fixture
@@ -32,37 +29,41 @@ def moved(two_trials, tmp_path):
     return [two_trials / "space.toml", "--trials", 2, "--out", tmp_path / "out"]
 
 
-def script(monkeypatch, outcomes):
+@pytest.fixture(autouse=True)
+def quick(monkeypatch):
+    """Leaves out the slow steps that `two_trials` and the tests of memory and plots go through."""
+    monkeypatch.setattr(tuner, "released", contextlib.nullcontext)
+    monkeypatch.setattr(results, "write_plot", lambda *_: None)
+
+
+@pytest.fixture
+def script(two_trials, monkeypatch):
     """Replaces training by a list of accuracies and errors, and returns the configs it is given."""
-    outcomes, configs = iter(outcomes), []
 
-    def train(config, out, **_):
-        configs.append(config)
-        out.mkdir(parents=True, exist_ok=True)
-        (out / "weights.npz").write_text(out.name)
-        if isinstance(outcome := next(outcomes), Exception):
-            raise outcome
-        return {"best_dev_accuracy": outcome, "steps": 1, "training_seconds": 1.0}
+    def script(outcomes):
+        outcomes, configs = iter(outcomes), []
 
-    monkeypatch.setattr(searching, "train", train)
-    monkeypatch.setattr(tuner, "released", contextlib.nullcontext)  # There is nothing to free.
-    return configs
+        def train(config, out, *_, **__):
+            configs.append(config)
+            trained = SearchFolder(two_trials / "out").trial(1)
+            shutil.copytree(trained, out, ignore=shutil.ignore_patterns("trial.json"))
+            (out / "config.toml").write_text(config.to_toml())
+            if isinstance(outcome := next(outcomes), Exception):
+                raise outcome
+            return {"best_dev_accuracy": outcome, "steps": 1, "training_seconds": 1.0}
+
+        monkeypatch.setattr(tuner, "train", train)
+        return configs
+
+    return script
 
 
-def test_a_search_from_before_its_preset_changed_goes_on_as_it_began(
-    settings, tmp_path, monkeypatch
-):
-    configs = script(monkeypatch, [0.5, 0.6])
+def test_a_search_from_before_its_preset_changed_goes_on_as_it_began(settings, tmp_path, script):
+    configs = script([0.5, 0.6])
     space = write_space(tmp_path, {**settings, "model": "bow"}, {"l2": {"values": [0.0, 0.1]}})
     assert tune(space, "--no-curved-start", "--trials", 1, "--out", tmp_path / "out") == 0
     assert tune(space, "--trials", 2, "--out", tmp_path / "out") == 0
     assert [config.curved_start for config in configs] == [False, False]
-
-
-def assert_same_weights(first, second):
-    with np.load(first / "weights.npz") as these, np.load(second / "weights.npz") as those:
-        for name in these:
-            np.testing.assert_allclose(these[name], those[name], atol=1e-5)
 
 
 def test_the_table_has_what_each_trial_was_trained_with(two_trials):
@@ -89,8 +90,8 @@ def test_the_winners_config_trains_it_again(two_trials, tmp_path):
     assert_same_weights(best, tmp_path)
 
 
-def test_the_winner_is_scored_on_a_test_file(moved, settings, monkeypatch, capsys):
-    script(monkeypatch, [])
+def test_the_winner_is_scored_on_a_test_file(moved, settings, script, capsys):
+    script([])
     assert tune(*moved, "--test", settings["dev"]) == 0
     summary = read(moved[-1] / "summary.json")
     assert summary["test_accuracy"] == pytest.approx(summary["best_dev_accuracy"])
@@ -100,19 +101,20 @@ def test_the_winner_is_scored_on_a_test_file(moved, settings, monkeypatch, capsy
     assert "test accuracy" in lines[5]
 
 
-def test_more_trials_extend_a_search_as_if_asked_for_at_once(moved, tmp_path, monkeypatch):
-    added = script(monkeypatch, [0.0] * 8 + [1.0, 0.0])
+def test_more_trials_extend_a_search_as_if_asked_for_at_once(moved, tmp_path, script):
+    added = script([0.0] * 8 + [1.0, 0.0])
     assert tune(*moved, "--trials", 12) == 0
-    assert (moved[-1] / "best" / "weights.npz").read_text() == "011"
-    at_once = script(monkeypatch, [0.5] * 12)
+    assert read_toml(moved[-1] / "best" / "config.toml")["l2"] == added[8].l2
+    at_once = script([0.5] * 12)
     assert tune(moved[0], "--out", tmp_path / "new") == 0
     assert added == at_once[2:]
     assert len(set(at_once)) == 12
 
 
-def test_failures_do_not_end_a_search_and_only_the_best_keep_weights(config, tmp_path, monkeypatch):
-    script(monkeypatch, [DivergedError()] * 4 + [0.5, 0.1, 0.7, 0.6, 0.7])
-    summary = searching.search(Space.checked(config), tmp_path, 9)
+def test_failures_do_not_end_a_search_and_only_the_best_keep_weights(settings, tmp_path, script):
+    script([DivergedError()] * 4 + [0.5, 0.1, 0.7, 0.6, 0.7])
+    assert tune(write_space(tmp_path, settings), "--trials", 9, "--out", tmp_path / "out") == 0
+    summary = read(tmp_path / "out" / "summary.json")
     counts = [summary[f"trials_{name}"] for name in ("done", "failed", "asked")]
     assert (counts, summary["best_trial"]) == ([5, 4, 9], 7)
     kept = sorted(path.parent.name for path in tmp_path.rglob("weights.npz"))
@@ -129,22 +131,22 @@ def test_a_diverged_trial_fails_and_a_small_space_runs_out(settings, tmp_path, c
     assert load(tmp_path / "out" / "best").config.learning_rate == 1e-3
 
 
-def test_a_search_of_failures_has_no_winner(settings, tmp_path, monkeypatch, capsys):
-    script(monkeypatch, [DivergedError()] * 2)
+def test_a_search_of_failures_has_no_winner(settings, tmp_path, script, capsys):
+    script([DivergedError()] * 2)
     assert tune(write_space(tmp_path, settings), "--trials", 2, "--out", tmp_path / "out") == 2
     assert "all 2 trials failed (diverged)" in capsys.readouterr().err
     assert not (tmp_path / "out" / "best").exists()
 
 
-def test_a_full_disk_stops_the_search_and_fails_no_trial(moved, monkeypatch, capsys):
-    script(monkeypatch, [OSError(errno.ENOSPC, "No space left on device")])
+def test_a_full_disk_stops_the_search_and_fails_no_trial(moved, script, capsys):
+    script([OSError(errno.ENOSPC, "No space left on device")])
     assert tune(*moved, "--trials", 4) == 2
     assert "No space left" in capsys.readouterr().err
     assert len(SearchFolder(moved[-1]).records()) == 2
 
 
-def test_a_flag_fixes_a_setting_of_the_space(settings, tmp_path, monkeypatch):
-    configs = script(monkeypatch, [0.5] * 2)
+def test_a_flag_fixes_a_setting_of_the_space(settings, tmp_path, script):
+    configs = script([0.5] * 2)
     space = write_space(tmp_path, settings)
     assert tune(space, "--mlp-layers", 1, "--trials", 2, "--out", tmp_path / "out") == 0
     assert [config.mlp_layers for config in configs] == [1, 1]
@@ -163,8 +165,8 @@ def test_a_flag_fixes_a_setting_of_the_space(settings, tmp_path, monkeypatch):
         (["--listen", "8470"], "not an address"),
     ],
 )
-def test_mistakes_are_refused_before_any_trial(moved, monkeypatch, capsys, flags, message):
-    configs = script(monkeypatch, [])
+def test_mistakes_are_refused_before_any_trial(moved, script, capsys, flags, message):
+    configs = script([])
     assert tune(*moved, *flags) == 2
     assert message in capsys.readouterr().err and not configs
 
@@ -180,8 +182,9 @@ def test_a_changed_space_or_data_set_is_refused(moved, settings, tmp_path, capsy
 @pytest.mark.parametrize(
     ("name", "content", "message"),
     [
-        ("search.json", json.dumps({"format_version": 2}), "Upgrade kerasnli"),
+        ("search.json", json.dumps({"format_version": 99}), "Upgrade kerasnli"),
         ("search.json", "{", "damaged"),
+        ("search.json", "[]", "damaged"),
         ("trials/001/trial.json", "[]", "damaged"),
     ],
 )
@@ -191,19 +194,62 @@ def test_a_newer_or_damaged_search_is_refused(moved, capsys, name, content, mess
     assert message in capsys.readouterr().err
 
 
-def test_a_killed_search_resumes_inside_its_trial(settings, tmp_path, capsys):
-    out, space = tmp_path / "out", write_space(tmp_path, {**settings, "max_steps": 40})
-    first, second = out / "trials" / "001", out / "trials" / "002"
-    args = [space, "--trials", 2, "--out", out]
-    with started(tmp_path / "log", *args, "--checkpoint-minutes", 0) as command:
-        command.find("(trial 2 of 2)")
-        wait_for((second / "checkpoint.npz").exists)
-        command.process.kill()
+def test_what_is_not_said_again_stays_as_it_was(settings, tmp_path, script, capsys):
+    configs, out = script([0.5] * 3), tmp_path / "out"
+    space = write_space(tmp_path, settings, {"l2": {"min": 0.25, "max": 0.5}})
+    assert tune(space, "--learning-rate", 2.5e-3, "--trials", 1, "--out", out) == 0
+    assert tune(space, "--trials", 2, "--out", out) == 0
+    assert tune("--model", "bow", "--trials", 3, "--out", out) == 0
+    assert [config.learning_rate for config in configs] == [2.5e-3] * 3
+    assert len({config.l2 for config in configs if config.l2 >= 0.25}) == 3
+
+    for flags, message in [
+        ([space, "--learning-rate", 8e-3], "learning_rate was 0.0025 and is now 0.008"),  # bow's.
+        (["--model", "bow", "--l2", 0.3], "and is now 0.3"),
+    ]:
+        assert tune(*flags, "--trials", 4, "--out", out) == 2
+        assert message in capsys.readouterr().err
+
+
+def test_mistakes_are_answered_before_tensorflow_is_imported(moved, tmp_path):
+    (tmp_path / "bad.toml").write_text("[space.units]\nvalues = []")
+    mistakes = [
+        ["--model", "nope", "--out", tmp_path / "new"],
+        [tmp_path / "bad.toml", "--out", tmp_path / "new"],
+        ["--out", tmp_path],
+        [*moved, "--listen", "8470"],
+        [*moved, "--join", "8470"],
+        [*moved, "--seed", 1],
+        [*moved, "--trials", 1],
+        [*moved, "--test", "absent.csv"],
+    ]
+    program = (
+        "import json, sys; from kerasnli.cli import main\n"
+        "print({main(['tune', *a]) for a in json.load(sys.stdin)}, 'tensorflow' in sys.modules)"
+    )
+    request = json.dumps([list(map(str, mistake)) for mistake in mistakes])
+    shown = subprocess.check_output(
+        [sys.executable, "-c", program], input=request, cwd=ROOT, text=True
+    )
+    assert shown == "{2} False\n"
+
+
+def test_a_stopped_search_resumes_inside_its_trial(moved, two_trials, monkeypatch, capsys):
+    def stop_at_a_score(record):
+        if record.getMessage().startswith("step 20"):
+            signal.raise_signal(signal.SIGTERM)
+        return True
+
+    second = SearchFolder(moved[-1]).trial(2)
+    shutil.rmtree(second)
+    with monkeypatch.context() as patch:
+        patch.setattr(logging.getLogger("kerasnli.training.trainer"), "filters", [stop_at_a_score])
+        assert tune(*moved) == 128 + signal.SIGTERM
     assert not (second / "summary.json").exists()
 
-    assert tune(*args) == 0
+    (moved[-1] / ".partial-0a1b2c3d-trials.csv").touch()  # As a kill may leave it.
+    assert tune(*moved) == 0
     notes = capsys.readouterr().err
     assert "continuing from step" in notes and "trial 1 of 2" not in notes
-    assert (first / "trial.json").exists() and not list(out.rglob(".partial-*"))
-    assert main(["train", str(second / "config.toml"), "--out", str(tmp_path / "unbroken")]) == 0
-    assert_same_weights(second, tmp_path / "unbroken")
+    assert not list(moved[-1].rglob(".partial-*"))
+    assert_same_weights(second, SearchFolder(two_trials / "out").trial(2))

@@ -4,7 +4,10 @@ import pytest
 from kerasnli import InputError, make_config
 from kerasnli.config import read_toml
 from kerasnli.tuning.space import PAPER_SPACE, Space
+from kerasnli.tuning.tuner import draw
 from tests.tuning.commands import ROOT
+
+DECAY = {"decay_rate": {"min": 0.5, "max": 0.9}}
 
 
 @pytest.mark.parametrize("name", ["paper.toml", "spinn-small.toml"])
@@ -62,6 +65,7 @@ def test_the_sizes_of_a_run_to_fine_tune_do_not_vary():
         ({"l2": {"values": []}}, "list of values"),
         ({"l2": {"min": 0, "max": 1, "scale": "log"}}, "list of values"),
         ({"l2": {"min": 1, "max": 0}}, "min must be below max"),
+        ({"l2": {"min": 1, "max": 1 + 1e-15}}, "min must be below max"),
         ({"l2": {"min": 0, "max": 1, "sampling": "log"}}, "above 0"),
         ({"l2": {"min": 0, "max": 1, "sampling": "cubic"}}, "linear"),
         ({"learning_rat": {"values": [1]}}, 'Did you mean "learning_rate"'),
@@ -77,3 +81,49 @@ def test_the_sizes_of_a_run_to_fine_tune_do_not_vary():
 def test_a_bad_space_is_refused(tables, message):
     with pytest.raises(InputError, match=message):
         Space.checked(make_config(), tables)
+
+
+@pytest.mark.parametrize(
+    ("settings", "tables", "unused"),
+    [
+        ({"model": "tree-align"}, {"num_layers": {"values": [1, 2]}}, ["num_layers"]),
+        ({"model": "bow"}, {"units": {"min": 2, "max": 9}, "l2": {"values": [0]}}, ["units"]),
+        ({"model": "lstm"}, {"num_layers": {"values": [1, 2]}}, []),
+        ({"model": "bow"}, None, []),
+        ({}, DECAY, ["decay_rate"]),
+        ({}, {**DECAY, "schedule": {"values": ["cosine", "exponential"]}}, []),
+        ({"recipe": "paper"}, {**DECAY, "schedule": {"values": ["cosine"]}}, ["decay_rate"]),
+    ],
+)
+def test_a_setting_that_no_trial_reads_gets_a_warning(settings, tables, unused, caplog):
+    Space.checked(make_config(**settings), tables)
+    assert [message.split()[0] for message in caplog.messages] == unused
+
+
+def test_a_value_that_the_default_space_overrules_gets_a_warning(caplog):
+    Space.checked(make_config(l2=0.1, learning_rate=0.1), fixed=["learning_rate"])
+    assert caplog.messages == ["the default space varies l2, so its given value is ignored."]
+
+
+def test_the_trials_are_those_of_keras_tuners_random_search(tmp_path):
+    tables = {
+        "units": {"min": 2, "max": 5, "sampling": "log"},
+        "share_premises": {"values": [False, True]},
+        "optimizer": {"values": ["rmsprop", "adam"]},
+    }
+    space, hp = Space.checked(make_config(seed=3), tables), keras_tuner.HyperParameters()
+    space.sample(hp)
+    how = {"seed": 1 + (3 << 32), "hyperparameters": hp, "directory": tmp_path}
+    oracle = keras_tuner.RandomSearch(lambda hp: None, "val_accuracy", **how).oracle
+    theirs = [space.sample(oracle.create_trial(str(n)).hyperparameters) for n in range(10)]
+    assert [trial.values for trial in draw(space, 10)] == theirs
+
+
+@pytest.mark.parametrize("count", [12, 13])
+@pytest.mark.parametrize("sampling", ["linear", "log"])
+def test_every_seed_draws_every_point_of_a_small_space(count, sampling):
+    tables = {"units": {"min": 2, "max": 5, "sampling": sampling}, "l2": {"values": [0, 1, 2]}}
+    for seed in range(10):
+        trials = list(draw(Space.checked(make_config(seed=seed), tables), count))
+        assert [trial.number for trial in trials] == list(range(1, 13))
+        assert len({tuple(trial.values.values()) for trial in trials}) == 12

@@ -1,117 +1,173 @@
+import contextlib
 import os
+import pickle
 import shutil
 import signal
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from keras_tuner.src.distribute.oracle_client import OracleClient
 
-from kerasnli import InputError, make_config
-from kerasnli.tuning import heartbeat, worker
+from kerasnli import InputError
+from kerasnli.tuning import protocol, worker
 from kerasnli.tuning.chief import Chief
-from kerasnli.tuning.folder import SearchFolder
-from kerasnli.tuning.heartbeat import Address
+from kerasnli.tuning.folder import Job, SearchFolder, TrialRecord
 from kerasnli.tuning.pool import WorkerPool, worker_environments
+from kerasnli.tuning.protocol import Address
 from kerasnli.tuning.space import Space
-from kerasnli.tuning.tuner import ResumableSearch
-from tests.tuning.commands import ROOT, is_running, read, started, wait_for, write_space
+from kerasnli.tuning.tuner import draw
+from tests.tuning.commands import (
+    ROOT,
+    assert_same_weights,
+    find,
+    is_running,
+    read,
+    tune,
+    wait_for,
+    write_space,
+)
+
+pytestmark = pytest.mark.xdist_group("search")
 
 ANY_PORT = Address("127.0.0.1", 0)
+PARENT = """
+import os, pickle, sys, time
+from kerasnli.tuning.pool import WorkerPool
+import logging; logging.basicConfig(level=logging.INFO)
+with WorkerPool([dict(os.environ)], *pickle.load(sys.stdin.buffer)):
+    time.sleep(600)
+"""
 
 
 @pytest.fixture
-def search(config, tmp_path):
-    return ResumableSearch(Space.checked(config), SearchFolder(tmp_path), 1, None, tmp_path / "own")
+def job(config, tmp_path):
+    """A search of one trial, which would not end by itself."""
+    folder = SearchFolder(tmp_path / "out")
+    (folder.path / "own").mkdir(parents=True)
+    return Job(Space.checked(config.replace(max_steps=10**6)), folder, 1)
 
 
 @pytest.fixture
-def chief(search):
-    with Chief(search, ANY_PORT, "own") as chief:
+def chief(job, monkeypatch):
+    monkeypatch.setattr(protocol, "BEAT_SECONDS", 0.01)
+    with Chief(draw(job.space, 1), job.folder, ANY_PORT, "own") as chief:
         yield chief
 
 
 @pytest.fixture
-def client(search, chief, monkeypatch):
-    monkeypatch.setenv("KERASTUNER_ORACLE_IP", chief.address.host)
-    monkeypatch.setenv("KERASTUNER_ORACLE_PORT", str(chief.address.port))
-    monkeypatch.setenv("KERASTUNER_TUNER_ID", "client")
-    monkeypatch.setenv("no_grpc_proxy", chief.address.host)
-    return OracleClient(search.oracle)
+def log(tmp_path):
+    (tmp_path / "log").touch()
+    return tmp_path / "log"
 
 
-def tend_to_the_end(environment, chief, search, folder):
-    with WorkerPool([environment], chief.address, search.space, folder, 1, 3.0) as pool:
-        wait_for(lambda: not pool.tend())
+@contextlib.contextmanager
+def standard_error_to(log):
+    """Collects what this process and its children write, where it can be read meanwhile."""
+    before = os.dup(2)
+    with log.open("a", buffering=1) as stream, contextlib.redirect_stderr(stream):
+        os.dup2(stream.fileno(), 2)
+        try:
+            yield
+        finally:
+            os.dup2(before, 2)
+            os.close(before)
 
 
-def test_two_workers_finish_although_one_is_killed(settings, tmp_path):
-    out, space = tmp_path / "out", write_space(tmp_path, {**settings, "max_steps": 40})
-    args = [space, "--trials", 3, "--workers", 2, "--checkpoint-minutes", 0, "--out", out]
-    with started(tmp_path / "log", *args) as command:
-        assert command.find(r"listens on (\S+):") == "127.0.0.1"
-        slot = int(command.find(r"worker (\d): trial 1 of 3"))
-        pid = int(command.find(rf"worker {slot} is process (\d+)"))
-        wait_for((SearchFolder(out).trial(1) / "checkpoint.npz").exists)
+def ask(chief, worker_id):
+    """Asks for a trial as a worker does that has just started."""
+    return next(protocol.trials(chief.address, worker_id))
+
+
+def test_two_workers_finish_although_one_is_killed(two_trials, tmp_path, log):
+    out = SearchFolder(tmp_path / "out")
+
+    def kill_the_first_trials_worker():
+        slot = int(find(log, r"worker (\d): trial 1 of 3"))
+        pid = int(find(log, rf"worker {slot} is process (\d+)"))
+        wait_for((out.trial(1) / "checkpoint.npz").exists)
         os.kill(pid, signal.SIGKILL)
-        assert command.wait() == 0
-    log = command.log.read_text()
-    assert "trial 1 lost its worker" in log and "continuing from step" in log
-    assert f"worker {3 - slot}: trial" in log and "Traceback" not in log
-    assert [record.steps for record in SearchFolder(out).records()] == [40] * 3
-    assert read(out / "summary.json")["trials_done"] == 3
+        return slot
+
+    flags = ["--trials", 3, "--workers", 2, "--checkpoint-minutes", 0, "--out", out.path]
+    with standard_error_to(log), ThreadPoolExecutor(1) as thread:
+        killed = thread.submit(kill_the_first_trials_worker)
+        assert tune(two_trials / "space.toml", *flags) == 0, log.read_text()
+    shown = log.read_text()
+    assert "listens on 127.0.0.1:" in shown
+    assert "trial 1 lost its worker" in shown and "continuing from step" in shown
+    assert f"worker {3 - killed.result()}: trial" in shown and "Traceback" not in shown
+    assert [record.steps for record in out.records()] == [40] * 3
+    assert read(out.path / "summary.json")["trials_done"] == 3
+    for number in (1, 2):
+        assert_same_weights(out.trial(number), SearchFolder(two_trials / "out").trial(number))
 
 
-def test_a_joined_worker_saves_its_trial_and_ends_when_its_parent_dies(settings, data, tmp_path):
-    config = make_config(**{**settings, "max_steps": 10**6})
-    folder, space = SearchFolder(tmp_path), Space.checked(config)
-    folder.start(space, data.fingerprints())
-    search = ResumableSearch(space, folder, 1, None, tmp_path / "own")
-    args = [write_space(tmp_path, {**settings, "max_steps": 10**6}), "--out", tmp_path]
+def test_a_worker_saves_its_trial_and_ends_when_its_parent_dies(job, chief, data, log):
+    job.folder.start(job.space, data.fingerprints())
+    command = [sys.executable, "-c", PARENT]
     with (
-        Chief(search, ANY_PORT, "own") as chief,
-        started(tmp_path / "log", *args, "--join", chief.address) as command,
+        log.open("w") as stream,
+        subprocess.Popen(command, cwd=ROOT, stdin=subprocess.PIPE, stderr=stream) as parent,
     ):
-        pid = int(command.find(r"worker 1 is process (\d+)"))
-        command.find("(dev accuracy)")
-        command.process.kill()
-        wait_for(lambda: not is_running(pid))
-    assert (folder.trial(1) / "checkpoint.npz").exists()
+        try:
+            parent.stdin.write(pickle.dumps((chief.address, job)))
+            parent.stdin.close()
+            pid = int(find(log, r"worker 1 is process (\d+)"))
+            find(log, "(dev accuracy)")
+        finally:
+            parent.kill()
+    wait_for(lambda: not is_running(pid))
+    assert (job.folder.trial(1) / "checkpoint.npz").exists()
 
 
-def test_a_silent_workers_trial_goes_to_another(chief, client, monkeypatch):
-    trial = client.create_trial("first")
-    assert client.create_trial("second").status == "IDLE"
-    assert chief.drop_silent_workers() == []
-    monkeypatch.setattr(heartbeat, "WORKER_SILENCE_SECONDS", 0)
-    assert "first" in chief.drop_silent_workers()
+def test_a_joined_worker_must_share_the_chiefs_folder_and_settings(
+    job, chief, settings, data, tmp_path, capsys
+):
+    job.folder.start(job.space, data.fingerprints())
+    join = [write_space(tmp_path, settings), "--join", chief.address]
+    assert tune(*join, "--out", tmp_path / "elsewhere") == 2
+    assert "shared file system" in capsys.readouterr().err
+    assert tune(*join, "--out", job.folder.path) == 2
+    assert "max_steps was 1000000 and is now 10" in capsys.readouterr().err
+
+
+def test_joining_a_finished_search_succeeds(job, settings, tmp_path):
+    with Chief(iter([]), job.folder, ANY_PORT, "own") as chief:
+        space = write_space(tmp_path, settings)
+        assert tune(space, "--join", chief.address, "--out", job.folder.path) == 0
+
+
+def test_a_silent_workers_trial_goes_to_another(job, chief, monkeypatch):
+    trial = ask(chief, "first")
+    with ThreadPoolExecutor(1) as thread:
+        second = thread.submit(ask, chief, "second")
+        silent, was_dealt = chief.drop_silent_workers(), second.done()
+        monkeypatch.setattr(protocol, "WORKER_SILENCE_SECONDS", 0)
+        assert "first" in chief.drop_silent_workers()
+    assert (silent, was_dealt, second.result()) == ([], False, trial)
     assert not chief.finished()
 
-    again = client.create_trial("second")
-    assert again.hyperparameters.values == trial.hyperparameters.values
-    again.status = "FAILED"
-    client.end_trial(again)
-    assert client.create_trial("second").status == "STOPPED" and chief.finished()
-    assert next(heartbeat.answers(chief.address, "third")) == heartbeat.FINISHED
+    job.folder.add(TrialRecord(*trial, failure="diverged"))
+    assert "second" in chief.drop_silent_workers() and chief.finished()
+    assert next(protocol.answers(chief.address, "third")) == protocol.FINISHED
 
 
-def test_a_trial_fails_once_it_keeps_killing_its_worker_without_progress(search, client):
-    for _ in range(3):
-        client.create_trial("restarted")
-    search.folder.trial(1).mkdir(parents=True)
-    (search.folder.trial(1) / "checkpoint.npz").touch()
-    for _ in range(2):
-        client.create_trial("restarted")
-    assert search.folder.record(1) is None
-    client.create_trial("restarted")
-    assert search.folder.record(1).failure == "its worker died 3 times"
+def test_a_trial_fails_once_it_keeps_killing_its_worker_without_progress(job):
+    with Chief(draw(job.space, 2), job.folder, ANY_PORT, "own") as chief:
+        dealt = [ask(chief, "restarted").number for _ in range(3)]
+        job.folder.trial(1).mkdir(parents=True)
+        (job.folder.trial(1) / "checkpoint.npz").touch()
+        dealt += [ask(chief, "restarted").number for _ in range(3)]
+    assert dealt == [1, 1, 1, 1, 1, 2]
+    assert [record.failure for record in job.folder.records()] == ["its worker died 3 times"]
 
 
-def test_heartbeats_end_when_the_chief_does(search, monkeypatch):
-    monkeypatch.setattr(heartbeat, "BEAT_SECONDS", 0.01)
-    monkeypatch.setattr(heartbeat, "CHIEF_SILENCE_SECONDS", 0.1)
-    with Chief(search, ANY_PORT, "own") as chief:
-        answers = heartbeat.answers(chief.address, "worker")
+def test_heartbeats_end_when_the_chief_does(job, monkeypatch):
+    monkeypatch.setattr(protocol, "BEAT_SECONDS", 0.01)
+    monkeypatch.setattr(protocol, "CHIEF_SILENCE_SECONDS", 0.1)
+    with Chief(draw(job.space, 1), job.folder, ANY_PORT, "own") as chief:
+        answers = protocol.answers(chief.address, "worker")
         assert next(answers) == "own"
     assert list(answers) == []
 
@@ -123,20 +179,18 @@ def test_a_worker_ends_when_its_chief_falls_silent(monkeypatch, capsys):
     assert stops and "is gone" in capsys.readouterr().out
 
 
-def test_a_worker_with_another_folder_is_refused(search, chief, tmp_path):
-    with pytest.raises(InputError, match="shared file system"):
-        tend_to_the_end(dict(os.environ), chief, search, SearchFolder(tmp_path / "elsewhere"))
-
-
-def test_a_worker_that_cannot_start_is_not_restarted_for_ever(search, chief, monkeypatch):
+def test_a_worker_that_cannot_start_is_not_restarted_for_ever(job, chief, monkeypatch):
     monkeypatch.setattr(sys, "executable", shutil.which("false"))
-    with pytest.raises(InputError, match="4 restarts without progress"):
-        tend_to_the_end({}, chief, search, search.folder)
+    with (
+        pytest.raises(InputError, match="4 restarts without progress"),
+        WorkerPool([{}], chief.address, job) as pool,
+    ):
+        wait_for(lambda: not pool.tend())
 
 
-def test_two_chiefs_cannot_share_a_port(search, chief):
+def test_two_chiefs_cannot_share_a_port(job, chief):
     with pytest.raises(InputError, match="cannot listen"):
-        Chief(search, chief.address, "other")
+        Chief(iter([]), job.folder, chief.address, "other")
 
 
 @pytest.mark.parametrize(
