@@ -6,7 +6,6 @@ import os
 import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, redirect_stdout
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -75,10 +74,13 @@ def load_tfds(name: str, split: str, *, skip_bad_rows: bool = False) -> PairSet:
         raise InputError(
             f'{name} has no split "{split}". Expected one of {", ".join(_STOCK_SPLITS[name])}.'
         )
-    # TFDS itself reads the variable only once, on import.
-    data_dir = Path(os.environ.get("TFDS_DATA_DIR") or "~/tensorflow_datasets").expanduser()
+    # TFDS itself reads the variable only once, on import. `Path` would spoil a URL.
+    data_dir = os.path.expanduser(os.environ.get("TFDS_DATA_DIR") or "~/tensorflow_datasets")
     with local_tfds():
-        builder = tfds.builder_cls(name)(data_dir=data_dir)
+        try:
+            builder = tfds.builder_cls(name)(data_dir=data_dir)
+        except Exception as error:  # Each file system has its own errors, and may lack a package.
+            raise InputError(f"cannot open {name} in TFDS_DATA_DIR, {data_dir}: {error}") from None
         if not builder.is_prepared():
             _prepare_stock(builder)
         try:

@@ -63,17 +63,29 @@ def corpus_members(corpus, splits):
 class Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         server = self.server
-        start = int(self.headers.get("Range", "bytes=0-")[6:-1]) if server.ranges else 0
+        version = server.headers.get("ETag") or server.headers.get("Last-Modified")
+        ranged = server.ranges and self.headers.get("If-Range", version) == version
+        start = int(self.headers.get("Range", "bytes=0-")[6:-1]) if ranged else 0
         server.asked.append((self.path, start))
         content = server.files.get(self.path[1:])
-        if content is None or start >= len(content):
+        if server.answers:
+            self.answer(*server.answers.pop(0))
+        elif content is None or start >= len(content):
             self.send_error(404 if content is None else 416)
-            return
-        self.send_response(206 if start else 200)
-        if server.lengths:
-            self.send_header("Content-Length", str(len(content) - start))
+        else:
+            body = content[start:][: server.piece if start else None]
+            headers = server.headers | ({"Content-Length": len(body)} if server.lengths else {})
+            if start:
+                headers["Content-Range"] = f"bytes {start}-{start + len(body) - 1}/{len(content)}"
+            sent = len(body) if server.cut_at is None else max(server.cut_at - start, 0)
+            self.answer(206 if start else 200, headers, body[:sent])
+
+    def answer(self, status, headers, body):
+        self.send_response(status)
+        for name, value in headers.items():
+            self.send_header(name, str(value))
         self.end_headers()
-        self.wfile.write(content[start : server.cut_at])
+        self.wfile.write(body)
 
     def log_message(self, *args):
         pass
@@ -93,9 +105,13 @@ def cache_folder(tmp_path, monkeypatch):
 
 @pytest.fixture
 def mirror(cache_folder, monkeypatch):
-    """A running mirror. Put what it should serve in `files`, by name."""
+    """A running mirror. Put what it should serve in `files`, by name.
+
+    `answers` are sent first, each a status, headers and a body. `piece` limits a range's length.
+    """
     with HTTPServer(("127.0.0.1", 0), Handler) as server:
-        server.files, server.asked = {}, []
+        server.files, server.asked, server.answers = {}, [], []
+        server.headers, server.piece = {}, None
         server.cut_at, server.ranges, server.lengths = None, True, True
         monkeypatch.setenv("KERASNLI_MIRROR", f"http://127.0.0.1:{server.server_port}/")
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()

@@ -104,6 +104,22 @@ def test_stock_builder_runs_on_our_download(
     assert not capsys.readouterr().out and not caplog.text
 
 
+@pytest.mark.parametrize("folder", ["gs://bucket/tfds", "~/tfds"])
+def test_tfds_gets_its_folder_as_written(folder, monkeypatch, tmp_path):
+    given = []
+
+    def builder(data_dir):  # In place of TFDS, so that no bucket is asked.
+        given.append(data_dir)
+        raise ImportError("no such file system")
+
+    monkeypatch.setattr(tfds, "builder_cls", lambda name: builder)
+    monkeypatch.setenv("HOME", str(tmp_path))
+    monkeypatch.setenv("TFDS_DATA_DIR", folder)
+    with pytest.raises(InputError, match="TFDS_DATA_DIR.*no such file system"):
+        load_tfds("snli", "train")
+    assert given == [folder.replace("~", str(tmp_path))]
+
+
 @pytest.mark.parametrize(
     ("name", "split", "message"),
     [
