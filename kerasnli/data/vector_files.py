@@ -16,6 +16,9 @@ from kerasnli.errors import InputError
 logger = logging.getLogger(__name__)
 
 MAX_LINE_BYTES = 1 << 20
+MAX_VALUE = 1e6  # Real vectors stay near 1. Far larger ones overflow in training.
+
+_SHAPES = bytes.maketrans(b"123456789EN-", b"000000000en ")
 
 
 class Row(NamedTuple):
@@ -27,7 +30,7 @@ class Row(NamedTuple):
 
 
 class RowReader:
-    """Iterates over a stream's rows, and checks that none is ragged or holds NaN or infinity.
+    """Iterates over a stream's rows, and checks that none is ragged or holds NaN or a huge value.
 
     Attributes:
         width: The numbers in a row, known from the first row on.
@@ -40,8 +43,11 @@ class RowReader:
         self._width_line = 0
 
     def __iter__(self) -> Iterator[Row]:
-        rows = undecodable = promised = 0
+        rows = blank = undecodable = promised = 0
         for line, text in self._lines():
+            if text[:1].isspace() and self._is_blank_word(text.split()):
+                rows, blank = rows + 1, blank + 1
+                continue
             if not self.width:
                 self._width_line = line
                 fields = text.split()
@@ -55,13 +61,13 @@ class RowReader:
                 raise self._not_vectors(line)
             rows += 1
             word, values = self._split(line, text)
-            if b"n" in values or b"N" in values:  # Every spelling of nan and inf has one.
+            if _may_be_huge(values):
                 self.vector(Row(line, word.decode(errors="replace"), values))
             try:
                 yield Row(line, word.decode(), values)
             except UnicodeDecodeError:
                 undecodable += 1
-        if not rows:
+        if rows == blank:
             raise InputError(f"{self._name} holds no vectors.")
         if promised and promised != rows:
             logger.warning("%s has %d rows, but its header says %d.", self._name, rows, promised)
@@ -79,14 +85,14 @@ class RowReader:
         except ValueError:
             bad = next(field for field in fields if not _is_number(field))
         else:
-            finite = np.isfinite(vector)
-            if finite.all():
+            sound = abs(vector) < MAX_VALUE
+            if sound.all():
                 return vector
-            bad = fields[finite.argmin()]
+            bad = fields[sound.argmin()]
         raise self._error(
             row.line,
             f'the vector of "{row.word[:40]}" holds "{bad[:40].decode(errors="replace")}", '
-            "which is not a finite number. Mend or remove the row.",
+            f"which is not a finite number under {MAX_VALUE:,.0f} in size. Mend or remove the row.",
         )
 
     def _lines(self) -> Iterator[tuple[int, bytes]]:
@@ -100,9 +106,14 @@ class RowReader:
             if text := text.rstrip():
                 yield line, text
 
+    def _is_blank_word(self, fields: list[bytes]) -> bool:
+        """Whether an indented row is the vector of white space, and not a word with its numbers."""
+        fits = len(fields) == self.width if self.width else not fields[0].isdigit()
+        return fits and all(map(_is_number, fields))
+
     def _split(self, line: int, text: bytes) -> tuple[bytes, bytes]:
         """Parts a word from its numbers. Only ASCII white space parts fields."""
-        if text.count(b" ") == self.width and b"\t" not in text:
+        if text.count(b" ") == self.width and b"\t" not in text and text[:1] != b" ":
             word, _, values = text.partition(b" ")
             return word, values
         fields = text.split()
@@ -135,6 +146,12 @@ def open_rows(file: str) -> Iterator[RowReader]:
     with open_source(file, lambda member: True) as source:
         stream: Any = source.stream  # A zip's member is slow to read by the line.
         yield RowReader(io.BufferedReader(stream, MAX_LINE_BYTES), source.name)
+
+
+def _may_be_huge(values: bytes) -> bool:
+    """Looks for nan, inf, a positive exponent or seven whole digits, far faster than parsing."""
+    shape = b" " + values.translate(_SHAPES, b"+")
+    return b"n" in shape or b" 0000000" in shape or (b"e" in shape and b"e0" in shape)
 
 
 def _is_number(field: bytes) -> bool:

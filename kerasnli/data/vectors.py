@@ -5,21 +5,21 @@ import itertools
 import json
 import logging
 import unicodedata
-import zipfile
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
+from kerasnli.data.cache import cached
 from kerasnli.data.downloads import Archive, fetch
 from kerasnli.data.vector_files import open_rows
 from kerasnli.errors import InputError
-from kerasnli.files import atomic_path, cache_dir, file_digest
+from kerasnli.files import file_digest
 
 logger = logging.getLogger(__name__)
 
-_CACHE_VERSION = 1
+_CACHE_VERSION = 2
 
 _GLOVE_6B = Archive("https://nlp.stanford.edu/data/glove.6B.zip", 862_182_613)
 # Each name, with ".txt", is a member of its archive.
@@ -91,21 +91,8 @@ def load_vectors(
     """
     if frequent < 0:
         raise InputError(f"the number of frequent words must be 0 or more, not {frequent}.")
-    file = _locate(source)
     wanted = {_key(word) for word in counts}
-    try:
-        changed = file.path.stat().st_mtime_ns
-        settings = json.dumps(
-            [file_digest(file.path), file.member or None, frequent, sorted(wanted)]
-        )
-    except OSError as error:
-        raise InputError(f"cannot read {file}: {error}.") from error
-    entry = f"v{_CACHE_VERSION}-{hashlib.sha256(settings.encode()).hexdigest()}.npz"
-    vectors = _read_cache(entry)
-    if vectors is None:
-        vectors = _select(file, wanted, frequent)
-        if file.path.stat().st_mtime_ns == changed:  # Else these are not what the digest names.
-            _write_cache(entry, vectors)
+    vectors = _read(source, lambda file: _select_once(file, wanted, frequent))
     _report(str(source), vectors, counts)
     return vectors
 
@@ -119,23 +106,52 @@ def first_vectors(source: str | Path, count: int) -> WordVectors:
     """
     if count < 1:
         raise InputError(f"the number of vectors must be 1 or more, not {count}.")
-    with open_rows(str(_locate(source))) as reader:
-        rows = [(row.word, reader.vector(row)) for row in itertools.islice(reader, count)]
-    return _stack(rows, reader.width)
+
+    def first(file: _File) -> WordVectors:
+        with open_rows(str(file)) as reader:
+            rows = [(row.word, reader.vector(row)) for row in itertools.islice(reader, count)]
+        return _stack(rows, reader.width)
+
+    return _read(source, first)
 
 
-def _locate(source: str | Path) -> _File:
+def _read(source: str | Path, read: Callable[[_File], WordVectors]) -> WordVectors:
+    """Applies `read` to a source's file. A download that proves damaged is fetched again."""
     text = str(source)
     path, _, member = (text, "", "") if Path(text).is_file() else text.partition("::")
     if Path(path).is_file():
-        return _File(Path(path), member)
-    if text in _NAMED:
-        archive, member = _NAMED[text], f"{text}.txt"
-        return _File(fetch(archive, f"pass --vectors {archive.name}::{member}"), member)
-    problem = "is not a regular file" if Path(path).exists() else "does not exist"
-    raise InputError(
-        f"{path} {problem}. Expected a file of word vectors, or one of {', '.join(_NAMED)}."
-    )
+        return read(_File(Path(path), member))
+    if text not in _NAMED:
+        problem = "is not a regular file" if Path(path).exists() else "does not exist"
+        raise InputError(
+            f"{path} {problem}. Expected a file of word vectors, or one of {', '.join(_NAMED)}."
+        )
+    archive, member = _NAMED[text], f"{text}.txt"
+    advice = f"pass --vectors {archive.name}::{member}"
+    file = _File(fetch(archive, advice), member)
+    try:
+        return read(file)
+    except InputError:
+        return read(_File(fetch(archive, advice, distrust=True), member))
+
+
+def _select_once(file: _File, wanted: Collection[str], frequent: int) -> WordVectors:
+    """`_select`, through the cache."""
+    try:
+        changed = file.path.stat().st_mtime_ns
+        settings = json.dumps([file_digest(file.path), file.member, frequent, sorted(wanted)])
+    except OSError as error:
+        raise InputError(f"cannot read {file}: {error}.") from error
+
+    def make() -> dict[str, np.ndarray]:
+        words, matrix = _select(file, wanted, frequent)
+        if file.path.stat().st_mtime_ns != changed:  # Then these are not what the digest names.
+            raise InputError(f"{file.path} changed while it was read. Try again once it is whole.")
+        return {"words": np.frombuffer(json.dumps(words).encode(), np.uint8), "matrix": matrix}
+
+    key = f"v{_CACHE_VERSION}-{hashlib.sha256(settings.encode()).hexdigest()}"
+    arrays = cached("vectors", key, make)
+    return WordVectors(json.loads(arrays["words"].tobytes()), arrays["matrix"])
 
 
 def _key(word: str) -> str:
@@ -164,27 +180,6 @@ def _select(file: _File, wanted: Collection[str], frequent: int) -> WordVectors:
 def _stack(rows: list[tuple[str, np.ndarray]], width: int) -> WordVectors:
     matrix = np.array([vector for _, vector in rows], np.float32).reshape(len(rows), width)
     return WordVectors([word for word, _ in rows], matrix)
-
-
-def _read_cache(entry: str) -> WordVectors | None:
-    try:
-        with (cache_dir("vectors") / entry).open("rb") as stream:
-            if zipfile.ZipFile(stream).testzip():
-                return None
-            stream.seek(0)
-            arrays = np.load(stream, allow_pickle=False)
-            return WordVectors(json.loads(arrays["words"].tobytes()), arrays["matrix"])
-    except Exception:  # Absent, or damaged in any of the ways that a zip can be: build it anew.
-        return None
-
-
-def _write_cache(entry: str, vectors: WordVectors) -> None:
-    words = np.frombuffer(json.dumps(vectors.words).encode(), np.uint8)
-    try:
-        with atomic_path(cache_dir("vectors") / entry) as partial:
-            np.savez(partial, words=words, matrix=vectors.matrix)
-    except OSError as error:
-        logger.warning("Could not cache the vectors (%s). Set KERASNLI_CACHE to a folder.", error)
 
 
 def _report(name: str, vectors: WordVectors, counts: Mapping[str, int]) -> None:

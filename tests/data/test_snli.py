@@ -88,6 +88,13 @@ def test_damaged_prepared_data_is_rebuilt(tmp_path, cache_folder, caplog):
         file.write_bytes(file.read_bytes()[:kept])
         assert contents(*load_snli(["validation"], path)) == expected(ROWS["dev"])
         assert "is damaged" in caplog.text
+    for pattern in ("*.tfrecord*", "dataset_info.json", "features.json"):
+        (file,) = cache_folder.rglob(pattern)
+        file.unlink()
+        assert contents(*load_snli(["validation"], path)) == expected(ROWS["dev"])
+    (file,) = cache_folder.rglob("*.tfrecord*")
+    file.write_bytes(file.read_bytes().replace(b"cranes", b"crones"))
+    assert contents(*load_snli(["validation"], path)) == expected(ROWS["dev"])
 
 
 @pytest.mark.parametrize(
@@ -117,7 +124,11 @@ def test_wrong_source_or_split_is_explained(tmp_path):
     (tmp_path / "cut.zip").write_bytes(zipped(MEMBERS)[:-100])
     stored = zipped({DEV: MEMBERS[DEV]}, zipfile.ZIP_STORED)
     (tmp_path / "flipped.zip").write_bytes(stored.replace(b"cranes", b"crones"))
+    (tmp_path / "directory.zip").write_bytes(
+        stored.replace(b"PK\1\2\x14\3\x14", b"PK\1\2\x14\3\xff")
+    )
     for split, name, message in [
+        ("validation", "directory.zip", "not a whole zip"),
         ("dev", "cut.zip", "train, validation, test"),
         ("train", "absent", "does not exist"),
         ("train", "", "no snli_1.0_train.jsonl"),

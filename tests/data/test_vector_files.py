@@ -21,6 +21,7 @@ FORMS = {
     "windows": TEXT.replace("\n", "\r\n").encode("utf-8-sig"),
     "tabs": TEXT.replace(" ", "\t").encode(),
     "aligned": TEXT.replace(" ", "  ").encode(),
+    "indented": (" " + TEXT.replace("\n", "\n ")).encode(),
     "blank lines": ("\n" + TEXT.replace("\n", "\n\n")).encode(),
     "no last newline": TEXT.strip().encode(),
     "gzip": gzip.compress(TEXT.encode()),
@@ -53,12 +54,24 @@ def test_words_may_hold_spaces_or_look_like_numbers(tmp_path):
     assert vectors.matrix[:, 1].tolist() == list(range(len(words)))
 
 
+@pytest.mark.parametrize("blank", [" ", "", "\t", "\n", "  \r\n"])
+@pytest.mark.parametrize("header", ["3 2\n", ""])
+@pytest.mark.parametrize("place", [0, 1])
+def test_vector_of_white_space_is_left_out(blank, header, place, tmp_path, caplog):
+    rows = ["the 0.500 0.750\n", "cat 2.500 2.750\n"]
+    rows.insert(place, f"{blank} 1.000 1.250\n")
+    path = write(tmp_path, header + "".join(rows))
+    for words, matrix in (first_vectors(path, 9), load_vectors(path, {"cat": 1}, frequent=9)):
+        assert (words, matrix.tolist()) == (["the", "cat"], [[0.5, 0.75], [2.5, 2.75]])
+    assert not caplog.text
+
+
 @given(
     st.lists(
         st.text(st.characters(codec="utf-8", exclude_categories=["Cc", "Cf", "Zs"]), min_size=1),
         min_size=1,
     ),
-    st.lists(st.floats(width=32, allow_nan=False, allow_infinity=False), min_size=1),
+    st.lists(st.floats(-999_999, 999_999, width=32), min_size=1),
 )
 def test_written_rows_come_back(tmp_path, words, numbers):
     path = write(tmp_path, "".join(f"{word} {' '.join(map(repr, numbers))}\n" for word in words))
@@ -77,6 +90,10 @@ def test_written_rows_come_back(tmp_path, words, numbers):
         ("bad", "3 numbers.*found 0"),
         ("bad 0.1 NaN 0.3", '"bad" holds "NaN"'),
         ("bad 0.1 0.2 -inf", '"bad" holds "-inf"'),
+        ("bad 0.1 1e30 0.3", '"bad" holds "1e30".*under 1,000,000'),
+        ("bad 1e-5 0.2 -3.4E+38", '"bad" holds "-3.4E'),
+        (f"bad {-1e30:f} 0.2 0.3", '"bad" holds "-1000'),
+        (" bad 0.1 0.2", "3 numbers.*found 2"),
     ],
 )
 def test_bad_row_is_named_whether_wanted_or_not(row, message, wanted, tmp_path):

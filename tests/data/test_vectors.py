@@ -1,5 +1,6 @@
 import logging
 import os
+import zipfile
 
 import numpy as np
 import pytest
@@ -89,13 +90,16 @@ def test_other_settings_are_not_served_from_the_cache(path):
     assert lines(path, ["dog"], frequent=1) == [("the", 5), ("dog", 10)]
 
 
-@pytest.mark.parametrize("damage", ["empty", "cut", "flipped"])
+@pytest.mark.parametrize("damage", ["empty", "cut", "flipped", "directory"])
 def test_damaged_cache_entry_is_rebuilt(damage, path, cache_folder, monkeypatch):
     lines(path, ["dog"])
     (entry,) = (cache_folder / "vectors").iterdir()
     whole = entry.read_bytes()
     flipped = whole.replace(np.float32(10).tobytes(), np.float32(11).tobytes())
-    entry.write_bytes({"empty": b"", "cut": whole[:-40], "flipped": flipped}[damage])
+    at = whole.index(b"PK\1\2") + 6  # The version of zip that a member needs.
+    directory = whole[:at] + b"\xff" + whole[at + 1 :]
+    forms = {"empty": b"", "cut": whole[:-40], "flipped": flipped, "directory": directory}
+    entry.write_bytes(forms[damage])
     assert lines(path, ["dog"]) == [("dog", 10)]
     monkeypatch.delattr(vectors, "open_rows")
     assert lines(path, ["dog"]) == [("dog", 10)]
@@ -104,7 +108,27 @@ def test_damaged_cache_entry_is_rebuilt(damage, path, cache_folder, monkeypatch)
 def test_unusable_cache_only_warns(path, monkeypatch, caplog):
     monkeypatch.setenv("KERASNLI_CACHE", str(path))
     assert lines(path, ["dog"]) == [("dog", 10)]
-    assert "Could not cache" in caplog.text
+    assert "could not cache" in caplog.text
+
+
+def test_cached_words_are_private_and_can_be_turned_off(path, cache_folder, monkeypatch):
+    monkeypatch.setenv("KERASNLI_CACHE_MB", "0")
+    assert lines(path, ["dog"]) == [("dog", 10)]
+    assert not list(cache_folder.glob("vectors/*"))
+    monkeypatch.delenv("KERASNLI_CACHE_MB")
+    lines(path, ["dog"])
+    (entry,) = cache_folder.glob("vectors/*")
+    assert entry.parent.stat().st_mode & 0o077 == 0
+
+
+@pytest.mark.parametrize(("old", "new"), [(b"a 0.5", b"a 0.6"), (b"d.txt", b"d.tXt")])
+def test_damaged_download_is_fetched_again(old, new, mirror, cache_folder):
+    content = zipped({"glove.6B.50d.txt": "a 0.5"}, zipfile.ZIP_STORED)
+    mirror.files["glove.6B.zip"] = content
+    load_vectors("glove.6B.50d", {"a": 1})
+    (cache_folder / "downloads" / "glove.6B.zip").write_bytes(new.join(content.rsplit(old, 1)))
+    assert load_vectors("glove.6B.50d", {"a": 1}).matrix.tolist() == [[0.5]]
+    assert len(mirror.asked) == 2
 
 
 def test_names_share_one_download(mirror):
