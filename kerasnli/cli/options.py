@@ -46,7 +46,7 @@ def read_options(args: argparse.Namespace) -> ReadOptions:
 
 def add_run_arguments(parser: argparse.ArgumentParser) -> None:
     """Adds the flags of a command that applies one trained run to a file."""
-    parser.add_argument("--run", help="a run folder (default: the model in the package)")
+    parser.add_argument("--run", help='a run folder, or "shipped" (the default)')
     add_trees_argument(parser)
     add_reading_arguments(parser)
 

@@ -3,6 +3,8 @@
 import argparse
 from pathlib import Path
 
+from kerasnli.cli import options
+from kerasnli.config import ReadOptions
 from kerasnli.data.reader import read_pairs
 from kerasnli.errors import InputError
 from kerasnli.files import check_vacant
@@ -21,6 +23,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--out", required=True, type=Path, metavar="DIR", help="a new folder")
     parser.add_argument("--epochs", type=int, metavar="N", help="passes over the trees")
     parser.add_argument("--seed", type=int, default=0, metavar="N")
+    options.add_reading_arguments(parser)
 
 
 def run(args: argparse.Namespace) -> None:
@@ -31,7 +34,8 @@ def run(args: argparse.Namespace) -> None:
         raise InputError(f"--epochs must be at least 1, not {args.epochs}.")
     if not 0 <= args.seed < 2**32:
         raise InputError(f"--seed must be from 0 to {2**32 - 1}, not {args.seed}.")
-    train, dev = _distinct_trees(args.train), _distinct_trees(args.dev)
+    reading = options.read_options(args)
+    train, dev = _distinct_trees(args.train, reading), _distinct_trees(args.dev, reading)
     vectors = None if args.vectors == "none" else first_vectors(args.vectors, _VECTOR_ROWS)
     import_tensorflow_quietly()
     from kerasnli.text.parser_training import EPOCHS, train_parser
@@ -40,8 +44,8 @@ def run(args: argparse.Namespace) -> None:
     print(f"{args.out}: bracket F1 {f1:.2f} on dev")
 
 
-def _distinct_trees(path: str) -> list[Tree]:
-    pairs = read_pairs(path, labelled=False).pairs
+def _distinct_trees(path: str, reading: ReadOptions) -> list[Tree]:
+    pairs = read_pairs(path, reading, labelled=False).pairs
     parses = dict.fromkeys(p for pair in pairs for p in (pair.premise_parse, pair.hypothesis_parse))
     trees = [read_tree(parse) for parse in parses if parse is not None]
     if not trees:
