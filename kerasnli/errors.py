@@ -12,6 +12,13 @@ def printable(text: str, keep: str = "") -> str:
     return CONTROL.sub(lambda match: match[0] if match[0] in keep else ascii(match[0])[1:-1], text)
 
 
+def is_out_of_memory(error: BaseException) -> bool:
+    """Whether Python or TensorFlow ran out of memory. TensorFlow's class also means a full disk."""
+    exhausted = type(error).__name__ == "ResourceExhaustedError"
+    wording = r"\bOOM\b|(?i:out of memory|failed to allocate)"
+    return isinstance(error, MemoryError) or (exhausted and bool(re.search(wording, str(error))))
+
+
 class InputError(ValueError):
     """A mistake in what the user gave: a file, a setting or a folder. It names the cause."""
 

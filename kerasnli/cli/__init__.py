@@ -10,14 +10,16 @@ import os
 import re
 import signal
 import sys
-from collections.abc import Sequence
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from typing import NoReturn
 
 from kerasnli import __version__
 from kerasnli.cli import console
 from kerasnli.cli.checks import check_paths
 from kerasnli.config import SETTINGS
-from kerasnli.errors import InputError, Interrupted
+from kerasnli.errors import InputError, Interrupted, is_out_of_memory, printable
 from kerasnli.runtime import tune_process
 
 COMMANDS = (
@@ -36,9 +38,13 @@ COMMANDS = (
 USER_MISTAKE = 2
 
 
+class _Signalled(KeyboardInterrupt):
+    """Its argument is the signal's number."""
+
+
 class _Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
-        self.exit(USER_MISTAKE, f"error: {message}. See `{self.prog} --help`.\n")
+        self.exit(USER_MISTAKE, f"error: {printable(message)}. See `{self.prog} --help`.\n")
 
 
 def build_parser() -> argparse.ArgumentParser:
@@ -66,23 +72,40 @@ def main(argv: Sequence[str] | None = None) -> int:
     args = build_parser().parse_args(_joined(sys.argv[1:] if argv is None else argv))
     try:
         tune_process()
-        with console.attached():
+        with _unwinding_on_signals(), console.attached():
             check_paths(args)
             args.handler(args)
             sys.stdout.flush()
     except BrokenPipeError:  # The reader, such as `head`, has had enough.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 128 + 13
-    except (InputError, OSError) as error:
-        print(f"error: {_describe(error)}", file=sys.stderr)
-        return USER_MISTAKE
     except Interrupted as stop:
-        print(stop, file=sys.stderr)
+        console.note(str(stop))
         return 128 + stop.signal_number
-    except KeyboardInterrupt:
-        print("interrupted", file=sys.stderr)
-        return 128 + signal.SIGINT
+    except KeyboardInterrupt as stop:
+        console.note("interrupted")
+        return 128 + (stop.args[0] if isinstance(stop, _Signalled) else signal.SIGINT)
+    except Exception as error:
+        if (cause := _describe(error, args)) is None:
+            raise
+        console.note(f"error: {cause}")
+        return USER_MISTAKE
     return 0
+
+
+@contextmanager
+def _unwinding_on_signals() -> Iterator[None]:
+    """Has SIGTERM and SIGHUP unwind the program as Ctrl-C does, which removes partial files."""
+
+    def stop(number: int, _frame: object) -> None:
+        raise _Signalled(number)
+
+    with ExitStack() as restore:
+        if threading.current_thread() is threading.main_thread():
+            for number in (signal.SIGTERM, getattr(signal, "SIGHUP", signal.SIGTERM)):
+                if signal.getsignal(number) == signal.SIG_DFL:  # Under nohup it stays ignored.
+                    restore.callback(signal.signal, number, signal.signal(number, stop))
+        yield
 
 
 def _joined(argv: Sequence[str]) -> list[str]:
@@ -97,7 +120,13 @@ def _joined(argv: Sequence[str]) -> list[str]:
     return joined
 
 
-def _describe(error: Exception) -> str:
+def _describe(error: Exception, args: argparse.Namespace) -> str | None:
+    """The message for an error that the user can do something about. A bug keeps its traceback."""
+    if is_out_of_memory(error):
+        smaller = "a smaller --batch-size or model" if "batch_size" in args else "a smaller input"
+        return f"out of memory. Close other programs, or try {smaller}."
+    if type(error).__name__ == "ResourceExhaustedError":  # TensorFlow's word for a full disk.
+        return str(error).strip().partition("\n")[0]
     if isinstance(error, OSError) and error.strerror:
         return f"{error.filename}: {error.strerror}." if error.filename else f"{error.strerror}."
-    return str(error)
+    return str(error) if isinstance(error, InputError | OSError) else None
