@@ -90,21 +90,22 @@ def remove(path: Path) -> None:
         path.unlink(missing_ok=True)
 
 
-def check_output(target: Path, inputs: Iterable[str | Path | None] = ()) -> None:
+def check_output(target: str | Path, inputs: Iterable[str | Path | None] = ()) -> None:
     """Raises InputError unless a file can be written at `target` with no harm done.
 
     Args:
         inputs: What the work reads: files, `archive.zip::member`, "-", and folders of runs.
     """
+    named_as_folder, target = str(target).endswith(("/", os.sep)), Path(target)
     with _writing(target):
         real = Path(os.path.realpath(target))
-        if real.is_dir():
+        if named_as_folder or real.is_dir():
             raise InputError(f"{target} is a folder. Give the name of a file to write.")
         for path in (Path(os.path.realpath(target.parent)) / target.name, real):
             _refuse_kept(target, path)
         written = target if _is_stream(target) else real
         with suppress(FileNotFoundError):
-            refuse_input(str(target), written.stat(), inputs)
+            _refuse_input(target, written.stat(), inputs)
             if not os.access(written, os.W_OK):
                 raise InputError(f"cannot write {target}: it is read-only.")
         if written is real:
@@ -172,8 +173,7 @@ def output_folder(folder: Path) -> Iterator[Path]:
         remove(partial)
 
 
-def refuse_input(name: str, status: os.stat_result, inputs: Iterable[str | Path | None]) -> None:
-    """Raises InputError if the output `name`, whose `stat` is `status`, is one of the inputs."""
+def _refuse_input(name: Path, status: os.stat_result, inputs: Iterable[str | Path | None]) -> None:
     if stat.S_ISCHR(status.st_mode) or stat.S_ISSOCK(status.st_mode):
         return  # A terminal is read and written at once.
     for source in map(str, filter(None, inputs)):

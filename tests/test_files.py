@@ -137,6 +137,14 @@ def test_a_kept_folder_s_own_names_are_refused_and_others_are_not(tmp_path, mark
     assert (tmp_path / "predictions.csv").read_text() == "second"
 
 
+def test_the_shipped_model_and_parser_are_refused():
+    files_shipped = [path for path in manifest.SHIPPED_RUN.parent.rglob("*") if path.is_file()]
+    assert len(files_shipped) > 5
+    for path in files_shipped:
+        with pytest.raises(InputError, match="is a part of the"):
+            files.check_output(path)
+
+
 def test_a_file_that_a_run_links_to_is_an_input(old):
     (run := old.with_name("run")).mkdir()
     (run / "run.json").touch()

@@ -1,24 +1,40 @@
 """`kerasnli predict`"""
 
 import argparse
-import dataclasses
+import os
+import pickle
 import sys
+import tempfile
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, NamedTuple, TextIO
 
-from kerasnli.cli import options
+from kerasnli.cli import console, options
 from kerasnli.config.presets import FEATURES, SIDE_BY_SIDE
-from kerasnli.data.pairs import PairSet
-from kerasnli.data.reader import pairs_from_records, read_pairs
-from kerasnli.errors import InputError
+from kerasnli.data.pairs import Pair, PairSet
+from kerasnli.data.reader import pairs_from_records, stream_pairs
+from kerasnli.data.writer import columns_of, write_predictions
+from kerasnli.errors import InputError, printable
 from kerasnli.files import check_output, output_path
 from kerasnli.storage.manifest import Manifest, locate
 
 if TYPE_CHECKING:
     from kerasnli.runs.explanation import Explanation
-    from kerasnli.runs.run import Prediction
+    from kerasnli.runs.run import Run
 
 HELP = "label one pair, or a file of pairs"
+
+# How many pairs are in memory at a time. One explanation can take 4 MB.
+CHUNK, EXPLAINED_CHUNK = 1024, 64
+
+Row = dict[str, Any]
+
+
+class _Input(NamedTuple):
+    chunks: Iterator[PairSet]
+    pairs: int
+    columns: list[str]
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -32,19 +48,39 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     form.add_argument("--json", action="store_true", help="JSON Lines, with the input's columns")
     form.add_argument("--csv", action="store_true", help="CSV, with the input's columns")
     parser.add_argument(
-        "--out",
-        type=Path,
-        metavar="FILE",
-        help="write a file: CSV if it ends in .csv, else JSON Lines",
+        "--out", metavar="FILE", help="write a file: CSV if it ends in .csv, else JSON Lines"
     )
     options.add_run_arguments(parser)
 
 
 def run(args: argparse.Namespace) -> None:
-    from kerasnli.data.writer import write_predictions
+    from tqdm import tqdm
 
-    by_name = args.out is not None and args.out.suffix.lower() == ".csv" and not args.json
-    form = "csv" if args.csv or by_name else "jsonl" if args.json or args.out else "text"
+    out = None if args.out is None else Path(args.out)
+    by_name = out is not None and out.suffix.lower() == ".csv" and not args.json
+    form = "csv" if args.csv or by_name else "jsonl" if args.json or out else "text"
+    _check(args, form)
+    with _read_ahead(_read(args)) as given:
+        trained = options.load_run(args.run, args.trees)
+        with _opened(out, form) as (stream, exact):
+            quiet = stream.isatty() or not sys.stderr.isatty()
+            bar = tqdm(total=given.pairs, unit=" pairs", delay=5, leave=False, disable=quiet)
+            with bar:
+                for number, (pairs, rows) in enumerate(_score(trained, given.chunks, args)):
+                    if form == "text":
+                        stream.writelines(map(_describe, rows))
+                    else:
+                        write_predictions(
+                            stream, pairs, rows, form, given.columns, header=not number, exact=exact
+                        )
+                    stream.flush()
+                    bar.update(len(pairs))
+
+
+def _check(args: argparse.Namespace, form: str) -> None:
+    sentences = [text for text in (args.premise, args.hypothesis) if text is not None]
+    if len(sentences) != (2 if args.input is None else 0):
+        raise InputError("give a premise and a hypothesis, each in quotes, or else --input FILE.")
     if args.explain and form == "csv":
         raise InputError("attention weights do not fit in CSV. Use --explain with --json.")
     folder = locate(args.run)
@@ -53,53 +89,85 @@ def run(args: argparse.Namespace) -> None:
         raise InputError(f'"{config.model}" has no attention, so it cannot explain.')
     if args.out is not None:
         check_output(args.out, [args.input, folder])
-    pairs = _read(args)
-    trained = options.load_run(args.run, args.trees)
-    from kerasnli.runs.run import Prediction
-
-    encoded = trained.preprocessor.encode(pairs, skip_bad_rows=bool(args.skip_bad_rows))
-    explanations = trained.explanations(encoded) if args.explain else []
-    predictions = [Prediction.of(row, trained.labels) for row in trained.probabilities(encoded)]
-
-    if form == "text":
-        for number, prediction in enumerate(predictions):
-            print(describe(prediction))
-            if explanations:
-                print(_describe_attention(explanations[number]))
-        return
-    rows = [dataclasses.asdict(prediction) for prediction in predictions]
-    for row, explanation in zip(rows, explanations, strict=False):
-        row["explanation"] = explanation.to_dict()
-    if args.out is None:
-        write_predictions(sys.stdout, encoded.corpus.pairs.pairs, rows, form)
-        return
-    encoding = "utf-8-sig" if form == "csv" else "utf-8"  # Spreadsheets need the mark.
-    with output_path(args.out) as path, path.open("a", encoding=encoding, newline="") as file:
-        write_predictions(file, encoded.corpus.pairs.pairs, rows, form)
 
 
-def describe(prediction: "Prediction") -> str:
-    """One line: the label, a tab, and the three probabilities."""
-    shares = "  ".join(f"{name} {share:.3f}" for name, share in prediction.probabilities.items())
-    return f"{prediction.label}\t{shares}"
-
-
-def _read(args: argparse.Namespace) -> PairSet:
-    sentences = [text for text in (args.premise, args.hypothesis) if text is not None]
-    if len(sentences) != (2 if args.input is None else 0):
-        raise InputError("give a premise and a hypothesis, each in quotes, or else --input FILE.")
+def _read(args: argparse.Namespace) -> Iterable[PairSet]:
     if args.input is None:
         row = {"premise": args.premise, "hypothesis": args.hypothesis}
-        return pairs_from_records([row], "the arguments", labelled=False)
-    return read_pairs(args.input, options.read_options(args), labelled=False, keep_fields=True)
+        return [pairs_from_records([row], "the arguments", labelled=False)]
+    size = EXPLAINED_CHUNK if args.explain else CHUNK
+    return stream_pairs(args.input, options.read_options(args), size)
+
+
+@contextmanager
+def _read_ahead(chunks: Iterable[PairSet]) -> Iterator[_Input]:
+    """Reads all chunks into a temporary file that has no name, to give them back one by one.
+
+    Reading is quick beside scoring. So a bad row is found before the work starts, and the
+    output's columns are known even where only the last row has one of them.
+    """
+    columns: dict[str, None] = {}
+    sizes = []
+    with tempfile.TemporaryFile() as spool:
+        for chunk in chunks:
+            columns |= dict.fromkeys(columns_of(chunk.pairs))
+            sizes.append(len(chunk))
+            pickle.dump(chunk, spool)
+        spool.seek(0)
+        yield _Input((pickle.load(spool) for _ in sizes), sum(sizes), list(columns))
+
+
+@contextmanager
+def _opened(out: Path | None, form: str) -> Iterator[tuple[TextIO, bool]]:
+    """Yields the stream to write to, and whether it gets control characters as they are."""
+    if out is None or (out.exists() and os.path.samestat(out.stat(), os.fstat(1))):
+        yield sys.stdout, False
+        return
+    with output_path(out) as path:
+        # Spreadsheets need the byte order mark, and programs that read a pipe do not want it.
+        encoding = "utf-8-sig" if form == "csv" and path != out else "utf-8"
+        with path.open("a", encoding=encoding, newline="") as file:
+            yield (console.escaping(file), False) if file.isatty() else (file, True)
+
+
+def _score(
+    trained: "Run", chunks: Iterable[PairSet], args: argparse.Namespace
+) -> Iterator[tuple[list[Pair], list[Row]]]:
+    """Yields each chunk's usable pairs, and a prediction for each."""
+    from kerasnli.runs.run import Prediction
+
+    failure, usable = None, False
+    for chunk in chunks:
+        try:
+            encoded = trained.preprocessor.encode(chunk, skip_bad_rows=bool(args.skip_bad_rows))
+        except InputError as error:
+            if not args.skip_bad_rows:
+                raise
+            failure = error  # All of this chunk is bad, which says nothing of the others.
+            continue
+        usable = True
+        answers = trained.answers(encoded, explain=args.explain)
+        rows = [dict(vars(Prediction.of(row, trained.labels))) for row in answers.probabilities]
+        for row, explanation in zip(rows, answers.explanations, strict=False):
+            row["explanation"] = explanation
+        yield encoded.corpus.pairs.pairs, rows
+    if failure and not usable:
+        raise failure
+
+
+def _describe(row: Row) -> str:
+    """One line of the label, a tab and each label's probability, and then any explanation."""
+    shares = "  ".join(f"{name} {share:.3f}" for name, share in row["probabilities"].items())
+    line = f"{row['label']}\t{shares}\n"
+    return line + _describe_attention(row["explanation"]) if "explanation" in row else line
 
 
 def _describe_attention(explanation: "Explanation") -> str:
-    width = min(40, max(map(len, explanation.hypothesis_phrases)))
+    looks = [(printable(phrase), *rest) for phrase, *rest in explanation.strongest()]
+    width = min(40, max(len(look[0]) for look in looks))
     lines = [
         f"premise:    {explanation.premise_tree}",
         f"hypothesis: {explanation.hypothesis_tree}",
+        *(f"  {phrase:<{width}}  -> {weight:.2f}  {seen}" for phrase, seen, weight in looks),
     ]
-    for phrase, seen, weight in explanation.strongest():
-        lines.append(f"  {phrase:<{width}}  -> {weight:.2f}  {seen}")
-    return "\n".join(lines) + "\n"
+    return "\n".join(lines) + "\n\n"

@@ -4,16 +4,15 @@ import csv
 import json
 import math
 import re
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any, TextIO
 
 from kerasnli.data.pairs import Pair
-from kerasnli.errors import InputError
+from kerasnli.errors import CONTROL, InputError
 
 _FORMULA = re.compile(r"[\t\r\n]|\s*[-=+@＝＋－＠]")
 _HARMLESS = re.compile(r"-|[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?")
-# Valid within a JSON string, but line breaks to some readers, or not encodable.
-_UNSAFE_IN_JSON = re.compile("[\x85\u2028\u2029\ud800-\udfff]")
+_CALL = re.compile(r"\w\s*[(|]")  # How a formula reaches a function, or another program.
 
 
 def write_predictions(
@@ -21,6 +20,10 @@ def write_predictions(
     pairs: Sequence[Pair],
     predictions: Sequence[Mapping[str, Any]],
     format: str,
+    columns: Collection[str] | None = None,
+    *,
+    header: bool = True,
+    exact: bool = False,
 ) -> None:
     """Writes one row for each pair, in order: the user's columns, and then the prediction.
 
@@ -31,26 +34,37 @@ def write_predictions(
         pairs: Where one has no `fields`, its premise and hypothesis are written.
         predictions: For each pair, `label` and `probabilities` ({label: p}). JSON Lines keeps
             any other keys. CSV has `label`, and a column `probability_<label>` for each label.
+        columns: Those of the whole input, where `pairs` are a part of it.
+        header: Whether CSV starts with the names of its columns.
+        exact: Whether CSV keeps a cell's carriage returns. Otherwise they become line feeds.
     """
     if format not in ("jsonl", "csv"):
         raise InputError(f'the output format must be jsonl or csv. Received "{format}".')
     if len(pairs) != len(predictions):
         raise ValueError(f"Received {len(pairs)} pairs but {len(predictions)} predictions.")
-    if format == "csv":
-        predictions = [_flatten(prediction) for prediction in predictions]
-    ours = dict.fromkeys(key for prediction in predictions for key in prediction)
-    names = _output_names(dict.fromkeys(key for pair in pairs for key in _fields(pair)), ours)
+    added = predictions if format == "jsonl" else list(map(_flatten, predictions))
+    ours = dict.fromkeys(key for prediction in added for key in prediction)
+    names = _output_names(columns_of(pairs) if columns is None else columns, ours)
     rows = (
         {names[key]: value for key, value in _fields(pair).items()} | dict(prediction)
-        for pair, prediction in zip(pairs, predictions, strict=True)
+        for pair, prediction in zip(pairs, added, strict=True)
     )
     if format == "jsonl":
         stream.writelines(_json(row) + "\n" for row in rows)
     elif pairs:
-        header = [*names.values(), *ours]
-        writer = csv.writer(stream, lineterminator="\n")
-        writer.writerow(map(_cell, header))
-        writer.writerows([_cell(row.get(name)) for name in header] for row in rows)
+        titles = [*names.values(), *ours]
+        labels = {label for label in predictions[0]["probabilities"] if not _CALL.search(label)}
+        table = [titles] * header + [[row.get(title) for title in titles] for row in rows]
+        for values in table:
+            cells = [_cell(value, labels, exact) for value in values]
+            # The csv module leaves a lone carriage return unquoted when rows end in a line feed.
+            quoting = csv.QUOTE_ALL if "\r" in "".join(cells) else csv.QUOTE_MINIMAL
+            csv.writer(stream, lineterminator="\n", quoting=quoting).writerow(cells)
+
+
+def columns_of(pairs: Iterable[Pair]) -> list[str]:
+    """The user's columns, in the order in which they first appear."""
+    return list(dict.fromkeys(key for pair in pairs for key in _fields(pair)))
 
 
 def _fields(pair: Pair) -> Mapping[str, Any]:
@@ -79,6 +93,8 @@ def _output_names(theirs: Collection[str], ours: Collection[str]) -> dict[str, s
 
 def _plain(value: Any) -> Any:
     """Returns a value that strict JSON can hold. NaN and infinity become None."""
+    if hasattr(value, "to_dict"):
+        value = value.to_dict()
     if hasattr(value, "tolist"):
         value = value.tolist()
     if isinstance(value, float):
@@ -92,14 +108,18 @@ def _plain(value: Any) -> Any:
 
 def _json(value: Any) -> str:
     text = json.dumps(_plain(value), ensure_ascii=False)
-    return _UNSAFE_IN_JSON.sub(lambda match: f"\\u{ord(match[0]):04x}", text)
+    return CONTROL.sub(lambda match: f"\\u{ord(match[0]):04x}", text)
 
 
-def _cell(value: Any) -> str:
-    """Returns a cell's text, after an apostrophe if a spreadsheet would take it as a formula."""
+def _cell(value: Any, labels: Collection[str], exact: bool) -> str:
+    """Returns a cell's text, after an apostrophe if a spreadsheet would take it as a formula.
+
+    A label such as `=` stays as it is, or the file would not read back.
+    """
     value = _plain(value)
     if not isinstance(value, str):
         return "" if value is None else _json(value)
-    # The csv module leaves a lone carriage return unquoted when rows end in a line feed.
-    text = re.sub("\r\n?", "\n", value).encode("utf-8", "backslashreplace").decode()
-    return f"'{text}" if _FORMULA.match(text) and not _HARMLESS.fullmatch(text) else text
+    text = value if exact else re.sub("\r\n?", "\n", value)
+    text = text.encode("utf-8", "backslashreplace").decode()
+    is_formula = _FORMULA.match(text) and not _HARMLESS.fullmatch(text) and text not in labels
+    return f"'{text}" if is_formula else text

@@ -3,24 +3,19 @@
 import csv
 import io
 import json
-from contextlib import redirect_stdout
 
 import pytest
 
+from kerasnli import Run
 from kerasnli.cli import main
 from kerasnli.config.presets import PRESETS
 from kerasnli.text.trees import read_tree
 from tests import support
+from tests.cli.running import output_of, read_rows, write_rows
 
 pytestmark = pytest.mark.xdist_group("commands")
 
 PAIR = ["A man is chasing a dog.", "The dog is chasing the man."]
-
-
-def output_of(*arguments):
-    with redirect_stdout(io.StringIO()) as printed:
-        assert main([str(argument) for argument in arguments]) == 0
-    return printed.getvalue()
 
 
 @pytest.fixture(scope="module")
@@ -62,10 +57,7 @@ def test_evaluate_counts_rows_without_a_label(demo, bow, tmp_path):
 def test_predict_keeps_the_order_and_the_columns(bow, tmp_path, monkeypatch):
     table = "id,premise,hypothesis\n7,A tall wet man is chasing a dog.,A dog\n8,=1+1,NA\n"
     monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(table.encode())))
-    rows = [
-        json.loads(line)
-        for line in output_of("predict", "--input", "-", "--run", bow, "--json").splitlines()
-    ]
+    rows = read_rows(output_of("predict", "--input", "-", "--run", bow, "--json"))
     assert [(row["id"], row["hypothesis"]) for row in rows] == [("7", "A dog"), ("8", "NA")]
     alone = json.loads(output_of("predict", "=1+1", "NA", "--run", bow, "--json"))
     assert alone["probabilities"] == pytest.approx(rows[1]["probabilities"], abs=1e-6)
@@ -85,15 +77,46 @@ def test_explain_prints_both_trees_and_a_line_for_each_phrase(demo):
     assert printed.count("->") == 2 * 7 - 1
 
 
+def test_explain_escapes_a_parse_s_control_characters_and_runs_the_model_once(
+    demo, tmp_path, monkeypatch
+):
+    calls, answers = [], Run.answers
+    monkeypatch.setattr(Run, "answers", lambda *a, **k: calls.append(k) or answers(*a, **k))
+    red, title = "\x1b[31mred", "\x1b]0;t\x07\x9b"
+    row = {"premise": "red", "hypothesis": "a b", "premise_binary_parse": f"( {red} {title} )"}
+    file = write_rows(tmp_path / "p.jsonl", [row])
+    command = ["predict", "--input", file, "--run", demo[0] / "run", "--explain"]
+    shown = output_of(*command)
+    assert r"( \x1b[31mred \x1b]0;t\x07\x9b )" in shown and "".join(shown.split()).isprintable()
+    assert calls == [{"explain": True}]
+    explanation = json.loads(output_of(*command, "--json"))["explanation"]
+    assert explanation["premise_phrases"][:2] == [red, title]
+    assert [sum(weights) for weights in explanation["weights"]] == pytest.approx([1, 1, 1])
+
+
+def test_scoring_and_parsing_keep_nothing(demo, bow, tmp_path, monkeypatch):
+    monkeypatch.setenv("KERASNLI_CACHE", str(tmp_path / "cache"))
+    # Enough distinct sentences that training would cache them.
+    rows = [{"premise": f"a{n}", "hypothesis": f"b{n}", "label": n % 3} for n in range(600)]
+    file = write_rows(tmp_path / "p.jsonl", rows)
+    (tmp_path / "s.txt").write_text("".join(f"a{n}\n" for n in range(1200)))
+    output_of("predict", "--input", file, "--run", bow)
+    output_of("evaluate", file, "--run", bow)
+    output_of("compare", file, bow, demo[0] / "run")
+    output_of("parse", "--input", tmp_path / "s.txt")
+    assert not list((tmp_path / "cache").rglob("*"))
+
+
 def test_parse_gives_one_line_for_each_line(tmp_path):
-    (tmp_path / "s.txt").write_text("A dog (small) runs.\n\nHello\n")
-    first, blank, word = output_of("parse", "--input", tmp_path / "s.txt").splitlines()
+    (tmp_path / "s.txt").write_text("A dog (small) runs.\n\nHello\n\x1b[2J \x9b \u202e\n")
+    first, blank, word, codes = output_of("parse", "--input", tmp_path / "s.txt").splitlines()
     assert read_tree(first).tokens == ("A", "dog", "-LRB-", "small", "-RRB-", "runs", ".")
-    assert (blank, word) == ("", "Hello")
+    assert (blank, word) == ("", "Hello") and codes.isprintable()
 
 
 def test_report_and_compare_agree(demo, bow, tmp_path):
-    dev, run = demo[0] / "synthetic-dev.jsonl", demo[0] / "run"
+    rows = read_rows((demo[0] / "synthetic-dev.jsonl").read_text())
+    dev, run = write_rows(tmp_path / "dev.jsonl", rows[:150]), demo[0] / "run"
     output_of("report", dev, "--run", run, "--out", tmp_path / "r.html")
     numbers = json.loads((tmp_path / "r.json").read_text())
     assert numbers["attention"] and len(numbers["history"]) > 1
@@ -108,8 +131,10 @@ def test_models_lists_every_preset():
 
 
 def test_train_parser_makes_a_parser_that_parse_uses(tmp_path):
-    files = support.write_corpus(tmp_path)
-    output_of("train-parser", *support.flags(**files, vectors="none", epochs=1, out=tmp_path / "p"))
+    (file := tmp_path / "trees.csv").write_text("x,y,tree\n" + "a b c,d,( a ( b c ) )\n" * 2)
+    columns = {"premise_column": "x", "hypothesis_column": "y", "premise_parse_column": "tree"}
+    settings = {"train": file, "dev": file, "vectors": "none", "epochs": 1, **columns}
+    output_of("train-parser", *support.flags(**settings, out=tmp_path / "p"))
     assert read_tree(output_of("parse", "a b c", "--parser", tmp_path / "p")).tokens == tuple("abc")
 
 

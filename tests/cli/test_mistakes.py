@@ -46,6 +46,8 @@ MISTAKES = {
     "predict a b --out run/parser/weights.npz": "is a part of the parser",
     "predict a b --out .": "is a folder",
     "predict a b --out run": "is a folder",
+    "predict a b --out new/": "is a folder",
+    "predict a b --run shipped --out run/run.json": "is a part of the run",
     "parse --input no.txt": "no.txt: no such file",
     "parse a --parser nope": "is not a parser",
     "parse --input dev.jsonl --encoding nope": "not a text encoding",
@@ -79,8 +81,9 @@ def answers(tmp_path_factory):
     with zipfile.ZipFile(folder / "d.zip", "w") as archive:
         archive.write(folder / "dev.jsonl", "dev.jsonl")
     shutil.copytree(SHIPPED_RUN, folder / "run")
-    (folder / "bow").mkdir()
-    Manifest(make_config("bow"), 12).write(folder / "bow")
+    shutil.copytree(SHIPPED_RUN, folder / "bow")
+    (folder / "bow" / "summary.json").unlink()
+    Manifest.write(folder / "bow", make_config("bow"), 12, {})
     before = contents(folder)
     request = {"folder": str(folder), "commands": list(MISTAKES)}
     answers = support.run_script(Path(__file__).with_name("mistaken.py"), request)

@@ -62,6 +62,14 @@ def test_negative_numbers_stay_numbers(number):
     assert write("csv", {"n": number})[0]["n"] == str(number)
 
 
+def test_a_label_stays_as_it_is_unless_it_could_call_something():
+    labels = ["=", "=>", "+ve", "=SUM(A1)", "=cmd|x"]
+    prediction = {"label": "=", "probabilities": dict.fromkeys(labels, 0.2)}
+    rows = write("csv", *({"gold": label} for label in labels), prediction=prediction)
+    assert [row["gold"] for row in rows] == ["=", "=>", "+ve", "'=SUM(A1)", "'=cmd|x"]
+    assert rows[0]["label"] == "="
+
+
 def test_an_unknown_format_is_refused():
     with pytest.raises(InputError, match="jsonl or csv"):
         write("xml", None)
