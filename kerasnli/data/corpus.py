@@ -84,6 +84,7 @@ def build_corpus(
 
     lengths = table.lengths[sides]
     bad = (lengths == 0) | (lengths > MAX_TOKENS)
+    bad[0, [trees.takes_given and bool(pair.parse_fault) for pair in pairs.pairs]] = True
     messages = []
     for row in np.flatnonzero(bad.any(axis=0)):
         pair, side = pairs.pairs[row], int(bad[:, row].argmax())
@@ -104,6 +105,8 @@ def build_corpus(
 
 def _fault(pair: Pair, side: int, length: int, trees: TreeSource) -> str:
     name = ("premise", "hypothesis")[side]
+    if trees.takes_given and pair.parse_fault:
+        return f"{pair.parse_fault} --trees parser does without the given parses"
     if trees.mode == "given" and (pair.premise_parse, pair.hypothesis_parse)[side] is None:
         return f"the {name} has no parse, and --trees given needs one. Use --trees auto"
     return f"the {name} {length_fault(length)}"

@@ -35,6 +35,7 @@ def pairs_from_dataset(
     options: ReadOptions = _DEFAULT_OPTIONS,
     *,
     labelled: bool = True,
+    two_way: bool = False,
 ) -> PairSet:
     """Reads a finite dataset's pairs, in its order.
 
@@ -51,7 +52,9 @@ def pairs_from_dataset(
     """
     if dataset.cardinality() == tf.data.INFINITE_CARDINALITY:
         raise InputError(f"{source} never ends. Pass it without repeat(), or take() a part.")
-    return pairs_from_records(_records(dataset, source), source, options, labelled=labelled)
+    return pairs_from_records(
+        _records(dataset, source), source, options, labelled=labelled, two_way=two_way
+    )
 
 
 def load_tfds(name: str, split: str, *, skip_bad_rows: bool = False) -> PairSet:

@@ -15,6 +15,7 @@ class Pair:
         premise_parse, hypothesis_parse: Checked trees in SNLI's binary format, where given.
         line: Where the pair stands in its source, from 1.
         fields: The source's whole row by column name, where the reader was asked to keep it.
+        parse_fault: Why a given parse could not be read, where the reader left that to the run.
     """
 
     premise: str
@@ -24,6 +25,7 @@ class Pair:
     hypothesis_parse: str | None = None
     line: int = 0
     fields: dict[str, Any] | None = None
+    parse_fault: str | None = None
 
 
 @dataclass

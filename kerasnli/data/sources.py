@@ -1,43 +1,70 @@
 """One way in for pairs, wherever they are."""
 
+import os
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
-from kerasnli.constants import TWO_WAY
+from kerasnli.config import ReadOptions
+from kerasnli.constants import LABELS
+from kerasnli.data.formats.detect import open_pairs
+from kerasnli.data.formats.labels import LabelReader, UnknownLabel
+from kerasnli.data.formats.memory import memory_table
+from kerasnli.data.formats.rows import Reading
 from kerasnli.data.pairs import PairSet
-from kerasnli.data.reader import ReadOptions, read_pairs
 from kerasnli.errors import InputError
 
 _TFDS = "tfds:"
 
 
 def read_source(source: Any, options: ReadOptions, two_way: bool = False) -> PairSet:
-    """Reads labelled pairs from a file, "tfds:NAME/SPLIT", a `tf.data.Dataset` or a `PairSet`.
+    """Reads labelled pairs, whose labels are then `options.labels` or the usual three.
+
+    A malformed parse is left in `Pair.parse_fault`, for a run that uses given parses to refuse.
 
     Args:
-        two_way: Whether a source labelled as `TWO_WAY` may stand for one with the usual three.
+        source: A path, "tfds:NAME/SPLIT", a `PairSet`, a `tf.data.Dataset`, a DataFrame, a
+            Hugging Face dataset, or a list of tuples or dicts.
+        two_way: Whether the pairs score a trained run. A source labelled as `TWO_WAY` may then
+            stand for one with the usual three, and its labels are `TWO_WAY`.
     """
-    if two_way and options.labels is None:
-        try:
-            return read_source(source, options)
-        except InputError as error:
-            if TWO_WAY[1] not in str(error):
-                raise
-            return read_source(source, replace(options, labels=TWO_WAY))
+    reading = Reading(options, two_way=two_way, defer_parses=True)
     if isinstance(source, PairSet):
-        unlabelled = next((pair for pair in source.pairs if pair.label is None), None)
-        if unlabelled is not None:
-            raise InputError(f"{source.where(unlabelled)}: the pair has no label.")
-        return source
-    if isinstance(source, str | Path) and not str(source).startswith(_TFDS):
-        return read_pairs(source, options)
+        for pair in source.pairs:
+            if pair.label is None:
+                raise InputError(f"{source.where(pair)}: the pair has no label.")
+            if not 0 <= pair.label < len(source.labels):
+                raise InputError(f"{source.where(pair)}: the label {pair.label} does not fit.")
+        # Pairs that have the right labels were renamed when they were read.
+        ready = tuple(source.labels) == (options.labels or LABELS)
+        return source if ready else _relabelled(source, options, two_way)
+    is_path = isinstance(source, str | os.PathLike)
+    if is_path and not os.fspath(source).startswith(_TFDS):
+        with open_pairs(os.fspath(source), options) as (table, name):
+            return reading.collect(table, name)
+    if not is_path and not hasattr(source, "element_spec"):
+        return reading.collect(*memory_table(source, options))
 
     from kerasnli.data import datasets  # TFDS is slow to import.
 
-    if not isinstance(source, str | Path):
-        return datasets.pairs_from_dataset(source, options=options)
+    if not is_path:
+        return datasets.pairs_from_dataset(source, options=options, two_way=two_way)
     name, _, split = str(source).removeprefix(_TFDS).partition("/")
     if not split:
         raise InputError(f'"{source}" names no split. Write it like tfds:snli/validation.')
-    return datasets.load_tfds(name, split, skip_bad_rows=options.skip_bad_rows)
+    pairs = datasets.load_tfds(name, split, skip_bad_rows=options.skip_bad_rows)
+    return _relabelled(pairs, options, two_way) if options.labels or options.label_map else pairs
+
+
+def _relabelled(source: PairSet, options: ReadOptions, two_way: bool) -> PairSet:
+    """Converts the labels by their names."""
+    labels = LabelReader(options, two_way=two_way, numbered=False)
+    pairs, first_unknown = [], None
+    for pair in source.pairs:
+        try:
+            pairs.append(replace(pair, label=labels.read(source.labels[pair.label or 0])))
+        except UnknownLabel as error:
+            first_unknown = first_unknown or f"{source.where(pair)}: {error}"
+    names = labels.finish(source.source, "label", first_unknown)
+    kept = [pair for pair in pairs if pair.label is not None]
+    unlabelled = source.unlabelled + len(pairs) - len(kept)
+    return replace(source, pairs=kept, unlabelled=unlabelled, labels=names)

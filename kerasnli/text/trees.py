@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from kerasnli.constants import MAX_PARSE_BYTES, MAX_TOKENS, REDUCE, SHIFT
-from kerasnli.errors import InputError
+from kerasnli.errors import InputError, printable
 
 # Only ASCII white space divides words: SNLI joins a token such as "2 1/2" with a no-break space.
 _PIECE = re.compile(r"[()]|[^() \t\r\n\f\v]+")
@@ -53,6 +53,10 @@ _HEAD_SEARCHES = {
     for phrase, rule in _HEAD_RULES.items()
 }
 _PUNCTUATION = frozenset({"''", "``", "-LRB-", "-RRB-", ".", ":", ","})
+_TAGS = frozenset(_HEAD_RULES).union(
+    *(rank for searches in _HEAD_SEARCHES.values() for _, ranks in searches for rank in ranks),
+    ("INTJ", "UH", "LS", "PRP$"),
+)
 
 
 class Tree(NamedTuple):
@@ -129,7 +133,7 @@ def read_penn_tree(text: str) -> Tree:
                 raise InputError('the tree has a ")" that closes nothing.')
             tag, siblings = open_phrases.pop()
             if before in ("(", tag) and not children and tag != "-NONE-":
-                raise InputError(f"the tree has a bracket with no word in it: ({tag}).")
+                raise InputError(f"the tree has a bracket with no word in it: ({printable(tag)}).")
             if len(children) > 1:
                 tags = [child_tag for child_tag, _ in children]
                 if "" in tags:
@@ -149,6 +153,11 @@ def read_penn_tree(text: str) -> Tree:
             reduces_after.append(0)
     transitions = [step for count in reduces_after for step in (SHIFT, *[REDUCE] * count)]
     return _finish(tokens, transitions, len(open_phrases), len(children))
+
+
+def is_penn_tag(word: str) -> bool:
+    """Tells whether a word is the Penn Treebank's tag for a phrase or a class of words."""
+    return word[0].isalpha() and _plain_tag(word) in _TAGS
 
 
 def format_tree(tokens: Sequence[str], transitions: Iterable[int]) -> str:

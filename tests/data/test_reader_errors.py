@@ -81,7 +81,7 @@ BAD_FILES = {
     "is empty": " \n",
     "no rows": CSV,
     "every label is -": CSV + "a,b,-",
-    "1 bad and 0 unlabelled": CSV + "a,b,c",
+    "1 bad and 0 unlabelled": CSV + "a,b,z",
     "numbered 1, 2, 3": CSV + "a,b,1\na,b,2\na,b,3",
     "looks like data": "a,b,neutral\nc,d,neutral",
     "has no header with names": "Just a sentence.",

@@ -2,51 +2,73 @@
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from kerasnli.config import ReadOptions
 from kerasnli.data.formats.table import excerpt
 from kerasnli.errors import InputError
 
-_SENTENCE_NAMES = {
-    "premise": ("premise", "sentence1", "sentence_A", "text_a", "text1"),
-    "hypothesis": ("hypothesis", "sentence2", "sentence_B", "text_b", "text2"),
+_SENTENCES = ("premise", "hypothesis")
+# For each role, groups of names. The first group that is present wins.
+_NAMES: dict[str, Sequence[Sequence[str]]] = {
+    "premise": [
+        ("premise", "sentence1", "sentence_A", "text_a", "text1"),
+        ["context"],
+        ["question1"],
+    ],
+    "hypothesis": [("hypothesis", "sentence2", "sentence_B", "text_b", "text2"), ["question2"]],
+    # Beside any of the others, "label" is often a prediction, a first draft or a bare number.
+    "label": [
+        [name]
+        for name in (
+            "gold_label",
+            "entailment_judgment",
+            "entailment_label",
+            "gold",
+            "label_text",
+            "label_name",
+            "input_label",
+            "label",
+            "labels",
+        )
+    ],
 }
-# The first that is present wins: beside a gold label, "label" is often a prediction.
-_LABEL_NAMES = (
-    "gold_label",
-    "entailment_judgment",
-    "entailment_label",
-    "input_label",
-    "label",
-    "labels",
+# Columns that claim to hold the right answer, and so must not disagree with the one that is read.
+_RIVAL = re.compile(
+    r"gold|true|truth|correct|actual|expected|final|revised|answer|target|class|relation|verdict"
+    r"|label(text|name|str)|(text|str|string|human)label"
 )
+_NO_RIVAL = re.compile(r"pred|prob|model|annot|worker|\d")
 
 
 class Columns(NamedTuple):
-    """Column names, as the source spells them."""
+    """Column names, as the source spells them. `rivals` may hold the label too."""
 
     premise: str
     hypothesis: str
     label: str | None
     premise_parse: str | None
     hypothesis_parse: str | None
+    rivals: Sequence[str]
 
 
+@lru_cache(maxsize=1024, typed=True)
 def plain_name(name: object) -> str:
     """Drops letter case, spaces and punctuation: "Gold Label" and "gold_label" are one name."""
     return re.sub(r"[\W_]+", "", str(name)).casefold()
 
 
+def candidates(names: Sequence[str], role: str, options: ReadOptions) -> list[str]:
+    """Returns the columns that could hold the premise, the hypothesis or the label."""
+    if chosen := getattr(options, f"{role}_column"):
+        return _named(names, chosen)
+    return next(filter(None, (_matching(names, group) for group in _NAMES[role])), [])
+
+
 def count_sentence_columns(names: Sequence[str], options: ReadOptions) -> int:
     """Tells how many of premise and hypothesis have a column among the names."""
-    return sum(
-        bool(_matching(names, [chosen] if chosen else _SENTENCE_NAMES[role]))
-        for role, chosen in (
-            ("premise", options.premise_column),
-            ("hypothesis", options.hypothesis_column),
-        )
-    )
+    return sum(bool(candidates(names, role, options)) for role in _SENTENCES)
 
 
 def find_columns(names: Sequence[str], options: ReadOptions, labelled: bool) -> Columns:
@@ -55,47 +77,48 @@ def find_columns(names: Sequence[str], options: ReadOptions, labelled: bool) -> 
     Raises:
         InputError: A column is missing, or several could be meant.
     """
-    premise = _require(names, "premise", options.premise_column, _SENTENCE_NAMES["premise"])
-    hypothesis = _require(
-        names, "hypothesis", options.hypothesis_column, _SENTENCE_NAMES["hypothesis"]
-    )
+
+    def find(role: str) -> str:
+        chosen = getattr(options, f"{role}_column")
+        return _only(candidates(names, role, options), names, role, chosen)
+
+    premise, hypothesis = map(find, _SENTENCES)
     if premise == hypothesis:
         raise InputError(
             f"the column {excerpt(premise)} cannot be both premise and hypothesis. "
             "Give both --premise-column and --hypothesis-column."
         )
-    label = None
-    if labelled:
-        present = [name for name in _LABEL_NAMES if _matching(names, [name])]
-        label = _require(
-            names, "label", options.label_column, present[:1] or ("label", "gold_label")
-        )
+    label = find("label") if labelled else None
+    others = [name for name in names if name not in (premise, hypothesis, label)]
     return Columns(
         premise,
         hypothesis,
         label,
         _find_parse(names, "premise", premise, options.premise_parse_column),
         _find_parse(names, "hypothesis", hypothesis, options.hypothesis_parse_column),
+        list(filter(_is_rival, others)) if labelled and not options.label_column else [],
     )
+
+
+def _is_rival(name: str) -> bool:
+    return bool(_RIVAL.search(plain_name(name)) and not _NO_RIVAL.search(plain_name(name)))
 
 
 def _find_parse(names: Sequence[str], role: str, sentence: str, chosen: str | None) -> str | None:
     if chosen:
-        return _require(names, f"{role}-parse", chosen, ())
+        return _only(_named(names, chosen), names, f"{role}-parse", chosen)
     # Beside a column such as "premise_fr", "premise_parse" belongs to some other sentence.
-    others = [name for name in _SENTENCE_NAMES[role] if not _matching(names, [name])]
-    stems = [sentence, *(others if _matching([sentence], _SENTENCE_NAMES[role]) else ())]
+    usual = _NAMES[role][0]
+    others = [name for name in usual if not _matching(names, [name])]
+    stems = [sentence, *(others if _matching([sentence], usual) else ())]
     for suffix in ("binary_parse", "parse"):
         for stem in stems:
-            if _matching(names, [f"{stem}_{suffix}"]):
-                return _require(names, f"{role}-parse", None, [f"{stem}_{suffix}"])
+            if matches := _matching(names, [f"{stem}_{suffix}"]):
+                return _only(matches, names, f"{role}-parse", None)
     return None
 
 
-def _require(names: Sequence[str], role: str, chosen: str | None, usual: Sequence[str]) -> str:
-    matches = _matching(names, usual)
-    if chosen:
-        matches = [name for name in names if name == chosen] or _matching(names, [chosen])
+def _only(matches: Sequence[str], names: Sequence[str], role: str, chosen: str | None) -> str:
     if len(matches) == 1:
         return matches[0]
     if matches:
@@ -107,10 +130,16 @@ def _require(names: Sequence[str], role: str, chosen: str | None, usual: Sequenc
         raise InputError(
             f"no column {excerpt(chosen)}, which --{role}-column names. Found: {_listing(names)}."
         )
+    usual = ("label", "gold_label") if role == "label" else _NAMES[role][0]
+    headless = " If there is no header, name all with --columns." if role == "premise" else ""
     raise InputError(
         f"no {role} column ({', '.join(usual)}). Found: {_listing(names)}. "
-        f"Name it with --{role}-column."
+        f"Name it with --{role}-column.{headless}"
     )
+
+
+def _named(names: Sequence[str], chosen: str) -> list[str]:
+    return [name for name in names if name == chosen] or _matching(names, [chosen])
 
 
 def _matching(names: Sequence[str], wanted: Sequence[str]) -> list[str]:

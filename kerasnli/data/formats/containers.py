@@ -16,7 +16,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import IO, Any, NamedTuple
 
-from kerasnli.errors import InputError
+from kerasnli.errors import InputError, printable
 
 _COMPRESSIONS: dict[bytes, Callable[..., Any]] = {
     rb"\x1f\x8b": gzip.open,
@@ -65,7 +65,7 @@ def open_source(path: str | Path, is_wanted: Callable[[Source], bool]) -> Iterat
     file, member = str(path), ""
     if "::" in file and not os.path.exists(file):
         file, member = file.split("::", 1)
-    name = "standard input" if file == "-" else file
+    name = "standard input" if file == "-" else printable(file)
     try:
         with ExitStack() as stack:
             source = _decompress(Source(_open_seekable(file, stack), name), stack)
@@ -81,7 +81,8 @@ def open_source(path: str | Path, is_wanted: Callable[[Source], bool]) -> Iterat
                     raise InputError(f"{source.name} is {what}.")
             yield source
     except _DAMAGE as error:
-        raise InputError(f"{name} is damaged or cut short ({error}). Get a new copy.") from None
+        cause = printable(str(error))
+        raise InputError(f"{name} is damaged or cut short ({cause}). Get a new copy.") from None
     except UnicodeError as error:
         raise InputError(f"{name} is not whole text ({error}). Check --encoding.") from None
     except FileNotFoundError:
@@ -114,13 +115,14 @@ def _decompress(source: Source, stack: ExitStack) -> Source:
 
 
 def _open_member(archive: zipfile.ZipFile, name: str, member: str, stack: ExitStack) -> Source:
+    name = printable(f"{name}::{member}")
     try:
         stream = stack.enter_context(archive.open(member))
     except RuntimeError:
         raise InputError(
-            f"{name}::{member} is encrypted or compressed in an unusual way. Unpack it first."
+            f"{name} is encrypted or compressed in an unusual way. Unpack it first."
         ) from None
-    return _decompress(Source(stream, f"{name}::{member}"), stack)
+    return _decompress(Source(stream, name), stack)
 
 
 def _choose_member(
@@ -148,6 +150,6 @@ def _choose_member(
         problem = "holds several data files" if matches else "holds no file with known columns"
     if len(matches) == 1:
         return matches[0]
-    choices = matches or files
+    choices = [printable(file) for file in matches or files]
     listing = ", ".join(choices[:20]) + (", ..." if len(choices) > 20 else "")
     raise InputError(f"{name} {problem}. Choose one, as in {name}::{choices[0]}. Found: {listing}.")

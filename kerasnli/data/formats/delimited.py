@@ -1,72 +1,41 @@
-"""Reads CSV and TSV: finds the header and its delimiter, and lines each row up with it."""
+"""Reads CSV and TSV: lines each row up with the header."""
 
 import logging
 import re
 from collections.abc import Iterator, Sequence
-from itertools import dropwhile, islice
-from typing import NamedTuple
+from itertools import dropwhile, islice, takewhile
 
 from kerasnli.config import ReadOptions
-from kerasnli.constants import LABELS
-from kerasnli.data.formats.columns import count_sentence_columns, plain_name
+from kerasnli.data.formats.columns import candidates, count_sentence_columns, plain_name
 from kerasnli.data.formats.decoding import TextFile
+from kerasnli.data.formats.header import DELIMITERS, Header
 from kerasnli.data.formats.labels import looks_like_label
 from kerasnli.data.formats.quoting import Lines, is_quoted_tsv, read_records
-from kerasnli.data.formats.table import Row, Table, excerpt
+from kerasnli.data.formats.table import Row, excerpt
 from kerasnli.errors import InputError
 
 logger = logging.getLogger(__name__)
 
-_DELIMITERS = {"\t": "tab", ",": "comma", ";": "semicolon", "|": "bar"}
 _ANNOTATOR_COLUMN = re.compile(r"label\d")
+_PROSE = re.compile(r"\s|\w[.?!]$")
+_USUAL = ReadOptions()
+_LONGEST_NAME = 40
+_ROWS_TO_SEE_A_HABIT = 100
 
 
-class Header(NamedTuple):
-    """A header row: the lines that it starts and ends on, and how it is written."""
+def read_delimited(file: TextFile, header: Header, options: ReadOptions) -> Iterator[Row]:
+    """Yields the rows below the header. Cells lose the spaces around them.
 
-    line: int
-    last_line: int
-    names: list[str]
-    delimiter: str
-    quoted: bool
+    Raises:
+        InputError: A second header names other columns.
+    """
 
-
-def find_header(lines: Lines, options: ReadOptions) -> Header | None:
-    """Returns the first row that names both sentences, or else the likeliest header, if any."""
-    candidates = []
-    for delimiter in _DELIMITERS:
-        for line, text, cells in read_records(lines, delimiter, quoted=True):
-            if isinstance(cells, list) and sum(map(bool, cells)) > 1:
-                names = [cell.strip() for cell in cells]
-                quoted = any(f'"{name}"' in text for name in names if name.isidentifier())
-                candidates.append(Header(line, line + text.count("\n"), names, delimiter, quoted))
-    return max(
-        candidates,
-        key=lambda h: (count_sentence_columns(h.names, options), -h.line, len(h.names)),
-        default=None,
-    )
-
-
-def read_delimited(file: TextFile, header: Header, options: ReadOptions) -> Table:
-    """Returns the rows below the header. Cells lose the spaces around them."""
-    if count_sentence_columns(header.names, options) == 0 and any(
-        name and looks_like_label(name) and not name.isdigit() for name in header.names
-    ):
-        raise InputError(
-            f"{file.name} has no header: line {header.line} looks like data. "
-            "Add a first line that names the columns, such as premise, hypothesis and label."
-        )
-    return Table(_rows(file, header, options), header=header.names)
-
-
-def _rows(file: TextFile, header: Header, options: ReadOptions) -> Iterator[Row]:
     def body() -> Lines:
         return dropwhile(lambda entry: entry[0] <= header.last_line, file.lines())
 
-    for number, line in islice(file.lines(), header.line - 1):
-        if line and any(
-            cell.strip(' "').lower() in LABELS for cell in line.split(header.delimiter)
-        ):
+    for number, line in takewhile(lambda entry: entry[0] < header.line, file.lines()):
+        cells = [cell.strip(' "') for cell in (line or "").split(header.delimiter)]
+        if any(looks_like_label(cell, options, short=False) for cell in cells):
             yield number, InputError(f"the row is above the header, on line {header.line}.")
         elif line and line.strip(' \t,;|"'):
             logger.info("%s, line %d: passing over the title %s.", file.name, number, excerpt(line))
@@ -77,58 +46,144 @@ def _rows(file: TextFile, header: Header, options: ReadOptions) -> Iterator[Row]
         quoted = (
             header.quoted or header.delimiter != "\t" or is_quoted_tsv(body(), width, file.name)
         )
-    keys = _distinct(header.names)
+    first = islice(read_records(body(), header.delimiter, quoted), _ROWS_TO_SEE_A_HABIT)
+    widths = [len(cells) for _, text, cells in first if isinstance(cells, list) and text.strip()]
+    habit = widths[0] if widths[1:] and len(set(widths)) == 1 else None
+    layout = _Layout(header, _distinct(header.names), options, habit)
     sure = options.quoting or header.quoted
     for number, _, record in read_records(
         body(), header.delimiter, quoted, None if sure else width
     ):
         if isinstance(record, InputError):
             yield number, record
+        elif not any(cells := [cell.strip() for cell in record]):
             continue
-        cells = [cell.strip() for cell in record]
-        if not any(cells):
-            continue
-        if cells == header.names:
-            logger.info("%s, line %d: passing over a repeated header.", file.name, number)
-        elif fitted := cells if len(cells) == width else _fit(cells, header.names):
-            yield number, dict(zip(keys, fitted, strict=True))
+        elif layout.is_header(cells):
+            layout = layout.after_header(cells, f"{file.name}, line {number}")
         else:
-            yield number, _wrong_width(len(cells), header)
+            yield number, layout.row(cells, record)
 
 
-def _fit(cells: list[str], names: Sequence[str]) -> list[str] | None:
-    """Gives a row the header's width, where no sentence or label can have moved."""
-    width = len(names)
-    plain = [plain_name(name) for name in names]
-    votes = [index for index, name in enumerate(plain) if _ANNOTATOR_COLUMN.fullmatch(name)]
-    if votes and plain[-1] == "goldlabel" and votes == list(range(votes[0], width - 1)):
-        # GLUE: any number of annotators' labels, and then the gold one.
-        labels = cells[votes[0] :]
-        while len(labels) > len(votes) + 1 and not labels[-1]:
-            labels.pop()
-        if not labels or not all(map(looks_like_label, labels)):
-            return None
-        return cells[: votes[0]] + (labels[:-1] + [""] * len(votes))[: len(votes)] + labels[-1:]
-    if len(cells) > width:
-        return None if any(cells[width:]) else cells[:width]
-    if all(not plain[index] or index in votes for index in range(len(cells), width)):
-        return cells + [""] * (width - len(cells))
-    last = len(cells) - 1
-    if plain[last] in ("label", "goldlabel") and cells[last] and looks_like_label(cells[last]):
-        return cells + [""] * (width - len(cells))  # The label is in place, so the rest is too.
-    return None
+class _Layout:
+    """The order of the columns, below one header.
 
+    Args:
+        keys: The name of each column in a row.
+        habit: The number of cells that the file's first rows all have, if they agree.
+    """
 
-def _wrong_width(count: int, header: Header) -> InputError:
-    width = len(header.names)
-    delimiter = _DELIMITERS[header.delimiter]
-    if count > width:
-        fix = f"Put quotes around text that holds a {delimiter}."
-    else:
-        fix = f"Look for a missing {delimiter}, or a line break outside quotes."
-    return InputError(
-        f"the row has {count} cell{'' if count == 1 else 's'}, but the header has {width}. {fix}"
-    )
+    def __init__(
+        self, header: Header, keys: list[str], options: ReadOptions, habit: int | None
+    ) -> None:
+        self._header, self._keys, self._options, self._habit = header, keys, options, habit
+        self._plain = [plain_name(name) for name in header.names]
+        premise, hypothesis, self._label = (
+            [header.names.index(name) for name in candidates(header.names, role, options)]
+            for role in ("premise", "hypothesis", "label")
+        )
+        self._sentences = premise + hypothesis
+
+    def is_header(self, cells: Sequence[str]) -> bool:
+        if any(at < len(cells) and cells[at].endswith(".") for at in self._sentences):
+            return cells == self._header.names  # Most rows, so this saves time.
+        short = [cell for cell in cells if 0 < len(cell) <= _LONGEST_NAME]
+        if len(short) < 2 or any(looks_like_label(cell, self._options) for cell in short):
+            return cells == self._header.names
+        plain = [plain_name(cell) for cell in cells]
+        return (
+            sorted(filter(None, plain)) == sorted(filter(None, self._plain))
+            or any(count_sentence_columns(short, how) == 2 for how in (self._options, _USUAL))
+            or any(plain[at : at + 1] == [self._plain[at]] for at in self._label)
+        )
+
+    def after_header(self, cells: list[str], where: str) -> "_Layout":
+        """Obeys a second header, which joined files have, if it names the same columns."""
+        width = len(self._keys)
+        plain = [plain_name(cell) for cell in (cells + [""] * width)[:width]]
+        if not any(cells[width:]) and plain == self._plain:
+            logger.info("%s: passing over a repeated header.", where)
+            return self
+        if any(cells[width:]) or len(set(plain)) < width or set(plain) != set(self._plain):
+            raise InputError(
+                f"{where}: a second header, {excerpt(', '.join(cells))}, names other columns "
+                "than the first. Give joined files the same header, or pass them one by one."
+            )
+        logger.info("%s: a second header puts the columns in another order.", where)
+        order = [self._plain.index(name) for name in plain]
+        header = self._header._replace(names=[self._header.names[at] for at in order])
+        return _Layout(header, [self._keys[at] for at in order], self._options, self._habit)
+
+    def row(self, cells: list[str], raw: Sequence[str]) -> dict[str, str] | InputError:
+        fitted = cells if len(cells) == len(self._keys) else self._fit(cells, raw)
+        if fitted is None:
+            return self._wrong_width(len(cells))
+        if self._splits_prose(raw) and (prose := self._prose_for_label(fitted)):
+            return InputError(
+                f"the label's place holds {excerpt(prose)}, so a comma seems to have split a "
+                "sentence. Put quotes around text that holds a comma."
+            )
+        return dict(zip(self._keys, fitted, strict=True))
+
+    def _fit(self, cells: list[str], raw: Sequence[str]) -> list[str] | None:
+        """Gives a row the header's width, where no sentence or label can have moved."""
+        plain, width = self._plain, len(self._keys)
+        votes = [index for index, name in enumerate(plain) if _ANNOTATOR_COLUMN.fullmatch(name)]
+        if votes and plain[-1] == "goldlabel" and votes == list(range(votes[0], width - 1)):
+            # GLUE: any number of annotators' labels, and then the gold one.
+            labels = cells[votes[0] :]
+            while len(labels) > len(votes) + 1 and not labels[-1]:
+                labels.pop()
+            if not labels or not all(looks_like_label(cell, self._options) for cell in labels):
+                return None
+            spread = (labels[:-1] + [""] * len(votes))[: len(votes)]
+            return cells[: votes[0]] + spread + labels[-1:]
+        # A label in its place shows that what stands before it is in place too.
+        anchors = [
+            at
+            for at in self._label
+            if at < len(cells) and cells[at] and looks_like_label(cells[at], self._options)
+        ]
+        if len(cells) < width:
+            unnamed = all(not plain[at] or at in votes for at in range(len(cells), width))
+            return (
+                cells + [""] * (width - len(cells))
+                if unnamed or len(cells) - 1 in anchors
+                else None
+            )
+        # Empty cells at the end: delimiters too many, or an empty last column that was pushed out.
+        last = max(at for at, cell in enumerate(cells) if cell)
+        last_sentence = max(self._sentences, default=width)
+        habitual = len(cells) == self._habit and not self._splits_prose(raw)
+        in_place = (
+            last <= last_sentence
+            or any(at > last_sentence for at in anchors)
+            or (habitual and not self._header.quoted and not self._prose_for_label(cells))
+        )
+        return cells[:width] if last < width and in_place else None
+
+    def _splits_prose(self, raw: Sequence[str]) -> bool:
+        """Tells whether a row has a comma and a space, where the header has bare commas."""
+        bare_commas = self._header.delimiter == "," and not self._header.spaced
+        return bare_commas and any(cell[:1] == " " and cell.strip() for cell in raw[1:])
+
+    def _prose_for_label(self, cells: Sequence[str]) -> str | None:
+        held = (cells[at] for at in self._label if _PROSE.search(cells[at]))
+        return next((cell for cell in held if not looks_like_label(cell, self._options)), None)
+
+    def _wrong_width(self, count: int) -> InputError:
+        width, delimiter = len(self._keys), DELIMITERS[self._header.delimiter]
+        if count < width:
+            fix = f"Look for a missing {delimiter}, or a line break outside quotes."
+        elif count == width + 1 and (count == self._habit or self._header.quoted):
+            fix = (
+                "If rows begin with row names, as R writes them, save with row.names=FALSE. "
+                f"Otherwise put quotes around text that holds a {delimiter}."
+            )
+        else:
+            fix = f"Put quotes around text that holds a {delimiter}."
+        header = "the header has" if self._header.line else "--columns names"
+        cells = f"{count} cell{'' if count == 1 else 's'}"
+        return InputError(f"the row has {cells}, but {header} {width}. {fix}")
 
 
 def _distinct(names: Sequence[str]) -> list[str]:

@@ -1,13 +1,17 @@
 """Tells a pair file's format from its content."""
 
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from itertools import islice
+from pathlib import Path
 
 from kerasnli.config import ReadOptions
 from kerasnli.data.formats.columns import count_sentence_columns
-from kerasnli.data.formats.containers import Source
+from kerasnli.data.formats.containers import Source, open_source
 from kerasnli.data.formats.decoding import LINE_TOO_LONG, MAX_LINE_CHARS, TextFile
-from kerasnli.data.formats.delimited import find_header, read_delimited
+from kerasnli.data.formats.delimited import read_delimited
+from kerasnli.data.formats.header import find_header, settle_header
 from kerasnli.data.formats.json_rows import read_json_lines, read_json_values
 from kerasnli.data.formats.table import Table, excerpt
 from kerasnli.errors import InputError
@@ -15,6 +19,13 @@ from kerasnli.errors import InputError
 MAX_TITLE_LINES = 50
 
 _ARRAY_OR_INDENTED_OBJECT = re.compile(r'\[\s*([\[{\]]|$)|\{\s*$|\["')
+
+
+@contextmanager
+def open_pairs(path: str | Path, options: ReadOptions) -> Iterator[tuple[Table, str]]:
+    """Yields the rows of a pair file, and its name in messages."""
+    with open_source(path, lambda member: _holds_pairs(member, options)) as source:
+        yield open_table(source, options), source.name
 
 
 def open_table(source: Source, options: ReadOptions) -> Table:
@@ -40,7 +51,8 @@ def open_table(source: Source, options: ReadOptions) -> Table:
     ):
         return Table(read_json_lines(file))  # Its first line is bad.
     if header:
-        return read_delimited(file, header, options)
+        header = settle_header(header, lines, options, source.name)
+        return Table(read_delimited(file, header, options), header=header.names)
     if lines and lines[0][1] is None:
         raise InputError(f"{source.name}, line {lines[0][0]}: {LINE_TOO_LONG}")
     raise InputError(
@@ -49,7 +61,7 @@ def open_table(source: Source, options: ReadOptions) -> Table:
     )
 
 
-def holds_pairs(source: Source, options: ReadOptions) -> bool:
+def _holds_pairs(source: Source, options: ReadOptions) -> bool:
     """Tells whether a source begins like a pair file."""
     try:
         table = open_table(source, options)

@@ -12,6 +12,10 @@ from kerasnli.errors import InputError
 MAX_NESTING = 100
 
 _TOO_DEEP = f"the JSON is nested deeper than the limit of {MAX_NESTING}."
+_ONE_FOR_EACH = (
+    'Write one object for each pair, such as {"premise": "...", "hypothesis": "..."}. '
+    'In pandas, that is to_json(orient="records").'
+)
 _DECODER = json.JSONDecoder(strict=False)  # Allows a raw tab within a string.
 _NEXT_TOKEN = re.compile(r"[^\s,\ufeff]")
 
@@ -20,7 +24,7 @@ def read_json_lines(file: TextFile) -> Iterator[Row]:
     """Yields the object on each line that is not blank."""
     for number, line in file.lines():
         if line is None:
-            yield number, InputError(LINE_TOO_LONG)
+            yield number, InputError(f"{LINE_TOO_LONG} {_ONE_FOR_EACH}")
         elif line.strip():
             try:
                 yield number, _as_row(_DECODER.decode(line.strip().removesuffix(",")))
@@ -55,13 +59,20 @@ def read_json_values(file: TextFile) -> Iterator[Row]:
 
 def _as_row(value: Any) -> dict[str, Any] | InputError:
     if not isinstance(value, dict):
-        return InputError('expected a JSON object, such as {"premise": "a", "hypothesis": "b"}.')
-    level: list[Any] = [value]
+        return InputError(f"expected a JSON object. {_ONE_FOR_EACH}")
+    level = _nested_in(value)
+    if level and len(level) == len(value):
+        return InputError(f"the object holds a whole table, or lists for text. {_ONE_FOR_EACH}")
     for _ in range(MAX_NESTING):  # Predictions repeat the row, and writing it recurses.
-        items = (item for v in level for item in (v.values() if isinstance(v, dict) else v))
-        if not (level := [item for item in items if isinstance(item, dict | list)]):
+        if not level:
             return value
+        level = [inner for outer in level for inner in _nested_in(outer)]
     return InputError(_TOO_DEEP)
+
+
+def _nested_in(value: dict | list) -> list[Any]:
+    items = value.values() if isinstance(value, dict) else value
+    return [item for item in items if type(item) in (dict, list)]
 
 
 def _explain(error: Exception) -> str:

@@ -9,7 +9,7 @@ import pyarrow.parquet
 
 from kerasnli.data.formats.containers import Source
 from kerasnli.data.formats.table import Row, Table
-from kerasnli.errors import InputError
+from kerasnli.errors import InputError, printable
 
 
 def read_parquet(source: Source) -> Table:
@@ -43,5 +43,5 @@ def _reporting_damage(name: str) -> Iterator[None]:
     try:
         yield
     except (pyarrow.ArrowException, OSError, ValueError, OverflowError) as error:
-        cause = " ".join(str(error).split())
+        cause = printable(" ".join(str(error).split()))
         raise InputError(f"{name} is damaged or cut short: not whole Parquet ({cause}).") from None

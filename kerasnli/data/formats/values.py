@@ -9,19 +9,23 @@ from kerasnli.constants import MAX_TEXT_BYTES
 from kerasnli.data.formats.decoding import NOT_TEXT, is_text
 from kerasnli.data.formats.table import excerpt
 from kerasnli.errors import InputError
-from kerasnli.text.trees import format_tree, read_penn_tree, tidy_tree
+from kerasnli.text.trees import format_tree, is_penn_tag, read_penn_tree, tidy_tree
 
 _INVISIBLE = " \t\n\u00a0\u00ad\u200b\u200c\u200d\u200e\u200f\u2060\ufeff"
+_PANDAS_GAPS = ("NAType", "NaTType")
 _PENN_ROOT = re.compile(r"\(\s*(?:ROOT|TOP)\s*\(")
 _PENN_PHRASE = re.compile(
     r"\(\s*(?:\(\s*)?(?:ROOT|TOP|S1?|SBARQ?|SINV|SQ|FRAG|[NVP]P|AD[JV]P|INTJ|UCP|X)(?:-\w+)*\s*\("
 )
+_TAG_FIRST = re.compile(r"[(\s]+([^()\sa-z]+)(?:\s+([^()\s]+)[)\s]+$|(?=[\s(]))")
 
 
 def plain_value(value: Any) -> Any:
-    """Turns bytes and NumPy scalars into Python's strings and numbers."""
+    """Turns bytes and NumPy scalars into Python's strings and numbers, and a gap into None."""
     if getattr(value, "shape", None) == () and hasattr(value, "item"):
         value = value.item()
+    if (isinstance(value, float) and math.isnan(value)) or type(value).__name__ in _PANDAS_GAPS:
+        return None
     return value.decode("utf-8", "surrogateescape") if isinstance(value, bytes) else value
 
 
@@ -29,32 +33,37 @@ def read_sentence(value: Any, role: str) -> str:
     """Returns a sentence without the white space around it."""
     text = _as_string(value, role)
     if not text.strip(_INVISIBLE):
-        raise InputError(f"the {role} is empty.")
+        missing = "" if isinstance(value, str | bytes) else ": its value is missing"
+        raise InputError(f"the {role} is empty{missing}.")
     if len(text) > MAX_TEXT_BYTES // 4 and (size := len(text.encode())) > MAX_TEXT_BYTES:
         raise InputError(f"the {role} has {size:,} bytes. The limit is {MAX_TEXT_BYTES:,}.")
     return text
 
 
-def read_parse(value: Any, column: str) -> str | None:
+def read_parse(value: Any, column: str, sentence: str) -> str | None:
     """Returns a binary or Penn Treebank parse in SNLI's binary format, or None if it is empty."""
-    text = _as_string(value, column)
     try:
-        return _binary_parse(text, "binary" in column.lower()) if text else None
+        text = _as_string(value, "parse")
+        return _binary_parse(text, "binary" in column.lower(), sentence) if text else None
     except InputError as error:
         raise InputError(f"in {excerpt(column)}, {error}") from None
 
 
 @lru_cache(maxsize=16)  # The pairs of one premise are adjacent, and then share one string.
-def _binary_parse(text: str, said_to_be_binary: bool) -> str:
-    if (_PENN_ROOT if said_to_be_binary else _PENN_PHRASE).match(text):
-        return format_tree(*read_penn_tree(text))
-    return tidy_tree(text)
+def _binary_parse(text: str, said_to_be_binary: bool, sentence: str) -> str:
+    is_penn = bool((_PENN_ROOT if said_to_be_binary else _PENN_PHRASE).match(text))
+    if not is_penn and (tagged := _TAG_FIRST.match(text)):
+        # `(VBG Waving)` could be two words. But a binary tree begins as its sentence does.
+        tag, only_word = tagged.groups()
+        not_a_word = is_penn_tag(tag) and not re.match(rf"\W*{re.escape(tag)}\b", sentence)
+        is_penn = only_word == sentence or (not_a_word and not said_to_be_binary)
+    return format_tree(*read_penn_tree(text)) if is_penn else tidy_tree(text)
 
 
 def _as_string(value: Any, role: str) -> str:
     if not isinstance(value, str):
         value = plain_value(value)
-        if value is None or (isinstance(value, float) and math.isnan(value)):
+        if value is None:
             return ""
         if not isinstance(value, str):
             raise InputError(
