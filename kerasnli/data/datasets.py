@@ -13,6 +13,7 @@ import tensorflow as tf
 import tensorflow_datasets as tfds
 from tensorflow_datasets.core.utils import gcs_utils
 
+from kerasnli.constants import LABELS
 from kerasnli.data.downloads import Archive, fetch
 from kerasnli.data.pairs import PairSet
 from kerasnli.data.reader import ReadOptions, pairs_from_records
@@ -93,7 +94,7 @@ def load_tfds(name: str, split: str, *, skip_bad_rows: bool = False) -> PairSet:
                 f'cannot take "{split}" from {name}. Expected a slice that has rows, '
                 'such as "train[:1000]" or "train[:10%]".'
             ) from error
-    options = ReadOptions(skip_bad_rows=skip_bad_rows)
+    options = ReadOptions(label_order=LABELS, skip_bad_rows=skip_bad_rows)
     try:
         return pairs_from_dataset(dataset, f"tfds:{name}/{split}", options)
     except tf.errors.OpError as error:

@@ -65,7 +65,7 @@ def load_snli(
     parts = map(Path, files.values()) if path.is_dir() else [path]
     content = json.dumps([list(files), *map(file_digest, parts)])
     folder = cache_dir("snli") / hashlib.sha256(content.encode()).hexdigest()[:32]
-    options = ReadOptions(skip_bad_rows=skip_bad_rows)
+    options = ReadOptions(label_order=LABELS, skip_bad_rows=skip_bad_rows)
     if folder.exists():
         try:
             return _read(files, splits, folder, options)

@@ -140,8 +140,9 @@ class _Layout:
         # A label in its place shows that what stands before it is in place too.
         anchors = [
             at
-            for at in self._label
-            if at < len(cells) and cells[at] and looks_like_label(cells[at], self._options)
+            for at, cell in enumerate(cells[:width])
+            if at in self._label or plain[at] in ("label", "goldlabel")
+            if cell and looks_like_label(cell, self._options)
         ]
         if len(cells) < width:
             unnamed = all(not plain[at] or at in votes for at in range(len(cells), width))
