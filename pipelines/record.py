@@ -16,6 +16,8 @@ from kerasnli.storage import manifest
 def main(folder: str, dev: str, test: str, out: str) -> None:
     kerasnli.tune_process()
     run = kerasnli.load(folder)
+    if run.labels != kerasnli.LABELS:
+        sys.exit(f"a record needs a run with the labels {','.join(kerasnli.LABELS)}.")
     config = run.config.to_dict()
     config.update(
         {key: Path(config[key]).name for key in ("train", "dev", "vectors") if config[key]}

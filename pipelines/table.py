@@ -108,7 +108,7 @@ def print_gains(records: Records, labels: np.ndarray) -> None:
 
 def print_errors(records: Records, pairs: list[Pair], labels: np.ndarray) -> None:
     """Prints each class's F1 on dev, and the accuracy on the report's kinds of pair."""
-    tokens = {
+    tokens: dict[str, Any] = {
         f"{side}_tokens": [read_tree(getattr(pair, f"{side}_parse")).tokens for pair in pairs]
         for side in ("premise", "hypothesis")
     }

@@ -5,6 +5,7 @@ from typing import Any
 
 from kerasnli.analysis.markup import Html, table, tag
 from kerasnli.analysis.style import shade
+from kerasnli.errors import printable
 from kerasnli.text.trees import read_tree, spans
 
 _LEVEL, _RADIUS, _LETTER, _GAP = 21, 8, 7, 12  # Pixels.
@@ -110,6 +111,7 @@ def _weights(example: dict[str, Any]) -> Html:
 
 def _shortened(text: str) -> str:
     """Drops the middle, since a phrase is known by its two ends."""
+    text = printable(text)
     if len(text) <= _MOST_LETTERS:
         return text
     half = _MOST_LETTERS // 2 - 1

@@ -8,6 +8,7 @@ import numpy as np
 
 from kerasnli.analysis.evidence import Evidence
 from kerasnli.analysis.metrics import accuracy
+from kerasnli.config.reading import label_key
 
 _LENGTH_BINS = 10
 _ERRORS_SHOWN = 15
@@ -53,6 +54,7 @@ def by_kind(evidence: Evidence) -> dict[str, dict[str, Any]]:
     pairs = list(zip(premises, hypotheses, strict=True))
     overlap = np.array([len(p & h) / max(len(h), 1) >= _HIGH_OVERLAP for p, h in pairs])
     lengths = evidence.lengths
+    entails = np.array([label_key(name) == "entailment" for name in evidence.names])
     kinds = {
         "high_overlap": (
             f"At least {_HIGH_OVERLAP:.0%} of the hypothesis's words are in the premise.",
@@ -60,7 +62,7 @@ def by_kind(evidence: Evidence) -> dict[str, dict[str, Any]]:
         ),
         "high_overlap_not_entailed": (
             "The same, where the label is not entailment.",
-            overlap & (np.array(evidence.names)[evidence.labels] != "entailment"),
+            overlap & ~entails[evidence.labels],
         ),
         "pronoun": (
             "The hypothesis has a third-person pronoun, such as she, its or them.",
@@ -79,7 +81,7 @@ def by_kind(evidence: Evidence) -> dict[str, dict[str, Any]]:
             np.array([bool((p | h) & _NEGATIONS) for p, h in pairs]),
         ),
     }
-    if "entailment" not in evidence.names:
+    if not entails.any():
         del kinds["high_overlap_not_entailed"]
     return {
         name: {"definition": definition, **accuracy(evidence.correct[members])}
@@ -89,21 +91,20 @@ def by_kind(evidence: Evidence) -> dict[str, dict[str, Any]]:
 
 def confident_errors(evidence: Evidence) -> list[dict[str, Any]]:
     """Describes the errors whose wrong label had the most probability, the surest first."""
-    order = np.argsort(-evidence.probabilities.max(axis=1), kind="stable")
+    order = np.argsort(-evidence.confidence, kind="stable")
     wrong = order[~evidence.correct[order]]
     return [describe_pair(evidence, index) for index in wrong[:_ERRORS_SHOWN].tolist()]
 
 
 def describe_pair(evidence: Evidence, index: int) -> dict[str, Any]:
     """One pair's text, label and prediction, as plain values."""
-    probabilities = evidence.probabilities[index]
     return {
         "index": index,
         "premise": evidence.premises[index],
         "hypothesis": evidence.hypotheses[index],
         "label": evidence.names[evidence.labels[index]],
-        "predicted": evidence.names[probabilities.argmax()],
-        "confidence": float(probabilities.max()),
+        "predicted": evidence.names[evidence.predicted[index]],
+        "confidence": float(evidence.confidence[index]),
     }
 
 

@@ -60,7 +60,7 @@ def reliability_chart(bins: Sequence[Row], chance: float) -> bytes:
     figure, (top, bottom) = _figure(4.3, (3, 1))
     top.plot([start, 1], [start, 1], color=MUTED, linestyle="--", linewidth=1, label="calibrated")
     _accuracies(top, [row["confidence"] for row in bins], bins)
-    top.legend(frameon=False, fontsize=9, loc="upper left")
+    top.legend(frameon=False, fontsize=9, loc="lower right")
     _counts(bottom, [(row["low"] + row["high"]) / 2 for row in bins], bins, 0.09)
     bottom.set(xlabel="Confidence: the predicted label's probability", xlim=(start - 0.01, 1.01))
     bottom.xaxis.set_major_formatter(PercentFormatter(1, decimals=0))
@@ -73,7 +73,8 @@ def tsne_chart(tsne: Row, marks: Sequence[int]) -> bytes:
     points, drawn = np.array(tsne["points"]), np.array(marks)[tsne["labels"]]
     size = 11 if len(points) > 300 else 28
     for mark, (colour, shape, _) in enumerate(MARKS):
-        axes.scatter(*points[drawn == mark].T, size, colour, marker=shape, alpha=0.8, linewidths=0)
+        x, y = points[drawn == mark].T
+        axes.scatter(x, y, size, colour, marker=shape, alpha=0.8, linewidths=0)
     axes.set(xlabel="t-SNE 1", ylabel="t-SNE 2", xticks=[], yticks=[])
     return _png(figure)
 

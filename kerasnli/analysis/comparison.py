@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from scipy import optimize, stats
 
+from kerasnli.analysis.labels import TWO_WAY_NOTE
 from kerasnli.analysis.metrics import accuracy, counted, format_columns, is_correct
 from kerasnli.errors import InputError
 
@@ -56,7 +57,7 @@ def format_comparison(comparison: dict[str, Any]) -> str:
     return (
         f"{format_columns(rows)}\n\n{counted(comparison['n'], 'pair')}. Differences are paired, "
         "in points. p is from McNemar's exact test, two-sided."
-    )
+    ) + (f"\n{TWO_WAY_NOTE}" if comparison.get("two_way") else "")
 
 
 def _paired(correct: np.ndarray, baseline: np.ndarray) -> dict[str, Any]:

@@ -1,16 +1,20 @@
-"""Applying runs to labelled pairs, for `kerasnli.analysis`."""
+"""Applying runs to labelled pairs."""
 
 import dataclasses
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
 
 from kerasnli.analysis import metrics
 from kerasnli.analysis.evidence import Evidence
-from kerasnli.data.pipeline import EncodedPairs
-from kerasnli.data.reader import ReadOptions
+from kerasnli.analysis.labels import collapses, places, reading_for
+from kerasnli.config import ReadOptions
+from kerasnli.constants import TWO_WAY
+from kerasnli.data.pairs import PairSet
 from kerasnli.data.sources import read_source
+from kerasnli.errors import InputError
 from kerasnli.runs.explanation import Explanation
 from kerasnli.runs.run import Run
 
@@ -19,54 +23,87 @@ _DEFAULT_OPTIONS = ReadOptions()
 
 def evaluate(run: Run, source: Any, options: ReadOptions = _DEFAULT_OPTIONS) -> dict[str, Any]:
     """Scores a run on whatever `read_source` reads."""
-    pairs = _encode(run, source, options)
-    score = metrics.score(pairs.corpus.labels, run.probabilities(pairs).argmax(axis=1), run.labels)
-    return {**score, "skipped": pairs.corpus.pairs.skipped}
+    pairs, predicted = _predict(run, _read({"the run": run}, source, options), options)
+    return {**metrics.score(_labels(pairs), predicted, pairs.labels), **_account([run], pairs)}
 
 
 def compare_runs(runs: Mapping[str, Run], source: Any, options: ReadOptions) -> dict[str, Any]:
     """Scores runs on the pairs that all of them can take, and tests each against the first."""
     from kerasnli.analysis.comparison import compare
 
-    pairs = read_source(source, options)
+    pairs = _read(runs, source, options)
     predicted = {}
     for name, run in runs.items():
-        encoded = _encode(run, pairs, options)
-        pairs = encoded.corpus.pairs  # Fewer, if this run skipped some.
-        labels = run.probabilities(encoded).argmax(axis=1)
+        pairs, labels = _predict(run, pairs, options)  # Fewer pairs, if this run skipped some.
         predicted[name] = dict(zip(map(id, pairs.pairs), labels, strict=True))
     aligned = {n: np.array([p[id(pair)] for pair in pairs.pairs]) for n, p in predicted.items()}
-    return {**compare(encoded.corpus.labels, aligned), "skipped": pairs.skipped}
+    return {**compare(_labels(pairs), aligned), **_account(list(runs.values()), pairs)}
 
 
 def gather_evidence(run: Run, source: Any, options: ReadOptions, history: list[dict]) -> Evidence:
     """Collects all that a report shows."""
-    encoded = _encode(run, source, options)
-    corpus = encoded.corpus
-    pairs = corpus.pairs.pairs
+    given = _read({"the run": run}, source, options)
+    encoded = run.preprocessor.encode(given, skip_bad_rows=options.skip_bad_rows)
+    corpus, pairs = encoded.corpus, encoded.corpus.pairs.pairs
+    answers = run.answers(encoded, features=True)
+    place = places(run.labels, given.labels)
 
-    def explain(rows: Sequence[int]) -> list[Explanation]:
-        chosen = dataclasses.replace(corpus.pairs, pairs=[pairs[row] for row in rows])
+    def explain(rows: Sequence[int]) -> list[Explanation]:  # Every pair's would not fit in memory.
+        chosen = dataclasses.replace(given, pairs=[pairs[row] for row in rows])
         return run.explanations(run.preprocessor.encode(chosen)) if len(rows) else []
 
     return Evidence(
         title=run.config.model,
-        source=corpus.pairs.source,
+        source=given.source,
         premises=[pair.premise for pair in pairs],
         hypotheses=[pair.hypothesis for pair in pairs],
         premise_tokens=[corpus.sentences.tree(index).tokens for index in corpus.premise],
         hypothesis_tokens=[corpus.sentences.tree(index).tokens for index in corpus.hypothesis],
         labels=corpus.labels,
-        probabilities=run.probabilities(encoded),
-        features=run.features(encoded),
+        probabilities=answers.probabilities @ np.eye(len(given.labels))[place],
+        features=answers.features,
         history=history,
         skipped=corpus.pairs.skipped,
         explain=explain if run.model.explains else None,
-        names=run.labels,
+        names=given.labels,
+        collapsed=(
+            place[answers.probabilities.argmax(axis=1)]
+            if collapses(run.labels, given.labels)
+            else None
+        ),
     )
 
 
-def _encode(run: Run, source: Any, options: ReadOptions) -> EncodedPairs:
-    return run.preprocessor.encode(
-        read_source(source, options), skip_bad_rows=options.skip_bad_rows
-    )
+def _read(runs: Mapping[str, Run], source: Any, options: ReadOptions) -> PairSet:
+    reading = reading_for({name: run.labels for name, run in runs.items()}, options)
+    try:
+        pairs = read_source(source, reading, two_way=True)
+    except InputError:
+        # The usual three in another order take a two-way file too, but no guess at numbers.
+        if reading.labels is None or not collapses(reading.labels, TWO_WAY):
+            raise
+        usual = None
+        with suppress(InputError):
+            usual = read_source(source, dataclasses.replace(reading, labels=None), two_way=True)
+        if usual is None or usual.labels != TWO_WAY:
+            raise
+        pairs = usual
+    for run in runs.values():
+        places(run.labels, pairs.labels)  # Refuses a run before any is applied.
+    return pairs
+
+
+def _predict(run: Run, pairs: PairSet, options: ReadOptions) -> tuple[PairSet, np.ndarray]:
+    """Returns the pairs that a run can take, and its answers as indices into their labels."""
+    encoded = run.preprocessor.encode(pairs, skip_bad_rows=options.skip_bad_rows)
+    likeliest = run.probabilities(encoded).argmax(axis=1)
+    return encoded.corpus.pairs, places(run.labels, pairs.labels)[likeliest]
+
+
+def _labels(pairs: PairSet) -> np.ndarray:
+    return np.array([pair.label for pair in pairs.pairs])
+
+
+def _account(runs: Sequence[Run], pairs: PairSet) -> dict[str, Any]:
+    two_way = any(collapses(run.labels, pairs.labels) for run in runs)
+    return {"skipped": pairs.skipped} | ({"two_way": True} if two_way else {})

@@ -27,6 +27,8 @@ class Evidence:
         explain: Gives the explanations of the pairs with the given indices, in that order.
             None for a model without attention.
         names: The labels that the pairs are scored on.
+        collapsed: [n], for a three-way model on two-way pairs: what its likeliest label counts as.
+            That may be entailment even where the other two together are likelier.
     """
 
     title: str
@@ -42,15 +44,21 @@ class Evidence:
     skipped: int
     explain: "Callable[[Sequence[int]], list[Explanation]] | None"
     names: tuple[str, ...] = LABELS
+    collapsed: np.ndarray | None = None
 
     @property
     def predicted(self) -> np.ndarray:
-        """Each pair's most likely label."""
-        return self.probabilities.argmax(axis=1)
+        """Each pair's answer."""
+        return self.probabilities.argmax(axis=1) if self.collapsed is None else self.collapsed
+
+    @property
+    def confidence(self) -> np.ndarray:
+        """The probability of each pair's answer."""
+        return self.probabilities[np.arange(len(self.labels)), self.predicted]
 
     @property
     def correct(self) -> np.ndarray:
-        """Whether each pair's most likely label is its true one."""
+        """Whether each pair's answer is its true one."""
         return self.predicted == self.labels
 
     @property

@@ -6,13 +6,14 @@ import numpy as np
 
 from kerasnli.analysis.breakdown import describe_pair
 from kerasnli.analysis.evidence import Evidence
+from kerasnli.analysis.style import MOST_MARKED
 
 MOST_TOKENS = 40  # In one sentence. The attention table grows with the square of it.
 _EASY_PREMISE, _EASY_HYPOTHESIS = (7, 12), (4, 8)  # Tokens: enough for a tree, few enough to read.
 
 
 def attention_examples(evidence: Evidence) -> list[dict[str, Any]] | None:
-    """Explains the surest right answer for each label, then the surest error.
+    """Explains the surest right answer for each of the commonest labels, then the surest error.
 
     Pairs of a readable length come first, and very long ones never. None without attention.
     """
@@ -21,9 +22,10 @@ def attention_examples(evidence: Evidence) -> list[dict[str, Any]] | None:
     premise, hypothesis = evidence.lengths["premise"], evidence.lengths["hypothesis"]
     awkwardness = abs(premise - premise.clip(*_EASY_PREMISE))
     awkwardness += abs(hypothesis - hypothesis.clip(*_EASY_HYPOTHESIS))
-    order = np.lexsort((-evidence.probabilities.max(axis=1), awkwardness))
+    order = np.lexsort((-evidence.confidence, awkwardness))
     order = order[np.maximum(premise, hypothesis)[order] <= MOST_TOKENS]
-    groups = [evidence.correct & (evidence.labels == label) for label in np.unique(evidence.labels)]
+    commonest = np.argsort(-np.bincount(evidence.labels), kind="stable")[:MOST_MARKED]
+    groups = [evidence.correct & (evidence.labels == label) for label in sorted(commonest)]
     groups.append(~evidence.correct)
     chosen = [index for group in groups for index in order[group[order]][:1].tolist()]
     if not chosen:

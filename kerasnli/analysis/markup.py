@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from html import escape
 
+from kerasnli.errors import printable
+
 _VOID = frozenset({"img", "meta"})
 
 
@@ -13,10 +15,10 @@ class Html(str):
 def tag(name: str, /, *children: str, **attributes: object) -> Html:
     """Makes an element. `class_` gives the attribute `class`, and `aria_label` `aria-label`."""
     written = "".join(
-        f' {key.rstrip("_").replace("_", "-")}="{escape(str(value))}"'
+        f' {key.rstrip("_").replace("_", "-")}="{_escape(str(value))}"'
         for key, value in attributes.items()
     )
-    content = "".join(child if isinstance(child, Html) else escape(child) for child in children)
+    content = "".join(child if isinstance(child, Html) else _escape(child) for child in children)
     return Html(f"<{name}{written}>" + ("" if name in _VOID else f"{content}</{name}>"))
 
 
@@ -36,6 +38,10 @@ def table(head: Iterable[str], rows: Iterable[Iterable[str]], kind: str = "") ->
 def label_chip(label: str, mark: int) -> Html:
     """A label's name, after its mark from `style.label_marks`."""
     return tag("span", label, class_=f"label mark-{mark}")
+
+
+def _escape(text: str) -> str:
+    return escape(printable(text))
 
 
 def _is_cell(content: str) -> bool:

@@ -8,9 +8,12 @@ from typing import Any
 
 import numpy as np
 
+from kerasnli.analysis.labels import TWO_WAY_NOTE
 from kerasnli.constants import LABELS
-from kerasnli.errors import InputError
+from kerasnli.errors import InputError, printable
 
+MOST_IN_MATRIX = 12  # Labels. With more, a confusion matrix is too wide to read.
+_CONFUSIONS_LISTED = 15
 _CALIBRATION_BINS = 10
 _LEAST_PROBABILITY = 1e-7  # Keras clips its cross-entropy here too.
 
@@ -67,8 +70,13 @@ def accuracy(correct: np.ndarray) -> dict[str, Any]:
     return {"accuracy": hits / n, "interval": interval, "n": n}
 
 
-def calibration(labels: np.ndarray, probabilities: np.ndarray) -> dict[str, Any]:
-    """Measures how well the top label's probability, the confidence, matches accuracy.
+def calibration(
+    labels: np.ndarray, probabilities: np.ndarray, predicted: np.ndarray | None = None
+) -> dict[str, Any]:
+    """Measures how well the predicted label's probability, the confidence, matches accuracy.
+
+    Args:
+        predicted: By default, the likeliest labels.
 
     Returns:
         `bins`: those tenths of confidence that hold a pair, each with its `low` and `high`
@@ -78,8 +86,9 @@ def calibration(labels: np.ndarray, probabilities: np.ndarray) -> dict[str, Any]
     probabilities = np.asarray(probabilities, np.float64)
     if not np.isfinite(probabilities).all():
         raise InputError("the model gave probabilities that are not finite. Train it again.")
-    correct = is_correct(labels, probabilities.argmax(axis=1))
-    confidence = probabilities.max(axis=1)
+    predicted = probabilities.argmax(axis=1) if predicted is None else predicted
+    correct = is_correct(labels, predicted)
+    confidence = probabilities[np.arange(len(labels)), predicted]
     places = np.minimum((confidence * _CALIBRATION_BINS).astype(int), _CALIBRATION_BINS - 1)
     bins = [
         {
@@ -98,8 +107,20 @@ def calibration(labels: np.ndarray, probabilities: np.ndarray) -> dict[str, Any]
     }
 
 
+def commonest_confusions(score: dict[str, Any]) -> list[tuple[str, str, int]]:
+    """The largest counts off the diagonal of a `score`, each after its true and predicted label."""
+    names = list(score["per_class"])
+    cells = [
+        (true, predicted, count)
+        for true, row in zip(names, score["confusion"], strict=True)
+        for predicted, count in zip(names, row, strict=True)
+        if count and true != predicted
+    ]
+    return sorted(cells, key=lambda cell: -cell[2])[:_CONFUSIONS_LISTED]
+
+
 def format_score(score: dict[str, Any]) -> str:
-    """Lays out the result of `score` for a terminal, with `skipped` if it has that key."""
+    """Lays out the result of `score` for a terminal, with `skipped` and `two_way` if given."""
     low, high = score["interval"]
     head = (
         f"accuracy {score['accuracy']:.2%} (95% interval {low:.2%} to {high:.2%}) "
@@ -107,19 +128,27 @@ def format_score(score: dict[str, Any]) -> str:
     )
     if "skipped" in score:
         head += f", {counted(score['skipped'], 'row')} skipped"
+    if score.get("two_way"):
+        head += f"\n{TWO_WAY_NOTE}"
     classes = [["", "precision", "recall", "F1", "support"]] + [
         [name, *(f"{row[key]:.3f}" for key in ("precision", "recall", "f1")), f"{row['support']:,}"]
         for name, row in score["per_class"].items()
     ]
-    confusion = [["true \\ predicted", *score["per_class"]]] + [
-        [name, *(f"{count:,}" for count in row)]
-        for name, row in zip(score["per_class"], score["confusion"], strict=True)
-    ]
+    if len(score["per_class"]) <= MOST_IN_MATRIX:
+        confusion = [["true \\ predicted", *score["per_class"]]] + [
+            [name, *(f"{count:,}" for count in row)]
+            for name, row in zip(score["per_class"], score["confusion"], strict=True)
+        ]
+    else:
+        confusion = [["commonest errors: true", "predicted", "pairs"]] + [
+            [true, predicted, f"{n:,}"] for true, predicted, n in commonest_confusions(score)
+        ]
     return "\n\n".join([head, format_columns(classes), format_columns(confusion)])
 
 
 def format_columns(rows: Sequence[Sequence[str]]) -> str:
     """Aligns a table as text: the first column to the left, the others to the right."""
+    rows = [list(map(printable, row)) for row in rows]
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     return "\n".join(
         "  ".join([row[0].ljust(widths[0]), *map(str.rjust, row[1:], widths[1:])]).rstrip()

@@ -7,12 +7,14 @@ from typing import Any
 from kerasnli.analysis import charts
 from kerasnli.analysis.attention_view import attention_view
 from kerasnli.analysis.examples import MOST_TOKENS
+from kerasnli.analysis.labels import TWO_WAY_NOTE
 from kerasnli.analysis.markup import Html, label_chip, table, tag
-from kerasnli.analysis.metrics import counted
+from kerasnli.analysis.metrics import MOST_IN_MATRIX, commonest_confusions, counted
 from kerasnli.analysis.projection import FEWEST_POINTS
 from kerasnli.analysis.style import BLUE, CSS, MOST_MARKED, MUTED, RULE, label_marks, shade
 
 _POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
+_MOST_BESIDE = 4  # Labels, for a confusion matrix that takes half of the page's width.
 
 Numbers = dict[str, Any]
 
@@ -68,9 +70,8 @@ def _header(numbers: Numbers) -> Html:
         ("Calibration error", f"{calibration['ece']:.1%}", "mean |confidence \u2212 accuracy|"),
     ]
     drawn = (tag("div", name, tag("b", value), tag("small", note)) for name, value, note in cards)
-    return tag(
-        "header", tag("h1", numbers["title"]), _note(about), tag("div", *drawn, class_="cards")
-    )
+    notes = [_note(about), *([tag("p", TWO_WAY_NOTE)] if numbers.get("two_way") else [])]
+    return tag("header", tag("h1", numbers["title"]), *notes, tag("div", *drawn, class_="cards"))
 
 
 def _classes(numbers: Numbers, chips: dict[str, Html]) -> list[Html]:
@@ -79,26 +80,35 @@ def _classes(numbers: Numbers, chips: dict[str, Html]) -> list[Html]:
         + [f"{row['support']:,}"]
         for name, row in numbers["per_class"].items()
     ]
-    confusion = []
-    for name, counts in zip(chips, numbers["confusion"], strict=True):
+    head = ["Label", "Precision", "Recall", "F1", "Pairs"]
+    by_label = [tag("h3", "Scores by label"), table(head, scores, "scores")]
+    if len(chips) > MOST_IN_MATRIX:
+        return [_columns(by_label, _confusion_list(numbers, chips))]
+    matrix = _confusion_matrix(numbers, chips)
+    return [*by_label, *matrix] if len(chips) > _MOST_BESIDE else [_columns(by_label, matrix)]
+
+
+def _confusion_matrix(numbers: Numbers, chips: dict[str, Html]) -> list[Html]:
+    rows = []
+    for chip, counts in zip(chips.values(), numbers["confusion"], strict=True):
         shares = [count / max(sum(counts), 1) for count in counts]
         cells = (
-            tag("td", f"{count:,}", tag("small", f"({share:.0%})"), style=shade(share))
+            tag("td", f"{count:,} ", tag("small", f"({share:.0%})"), style=shade(share))
             for count, share in zip(counts, shares, strict=True)
         )
-        confusion.append([chips[name], *cells])
-    return [
-        _columns(
-            [
-                tag("h3", "Scores by label"),
-                table(["Label", "Precision", "Recall", "F1", "Pairs"], scores),
-            ],
-            [
-                tag("h3", "Confusion matrix ", tag("small", "with each row's shares")),
-                table(["True \\ predicted", *chips], confusion, "confusion"),
-            ],
-        )
+        rows.append([chip, *cells])
+    heading = tag("h3", "Confusion matrix ", tag("small", "with each row's shares"))
+    return [heading, table(["True \\ predicted", *chips], rows, "confusion")]
+
+
+def _confusion_list(numbers: Numbers, chips: dict[str, Html]) -> list[Html]:
+    support = {name: row["support"] for name, row in numbers["per_class"].items()}
+    rows = [
+        [chips[true], chips[predicted], f"{count:,}", f"{count / support[true]:.0%}"]
+        for true, predicted, count in commonest_confusions(numbers)
     ]
+    heading = tag("h3", "Commonest errors ", tag("small", "the JSON file has the whole matrix"))
+    return [heading, table(["Label", "Predicted", "Pairs", "Share"], rows, "mix-ups")]
 
 
 def _features(numbers: Numbers, marks: dict[str, int]) -> list[Html]:
@@ -208,9 +218,9 @@ def _attention(examples: list[Numbers], chips: dict[str, Html]) -> list[Html]:
     if not examples:
         return [_note(f"Every pair has a sentence of over {MOST_TOKENS} tokens, too long to draw.")]
     note = (
-        "Among short pairs, the surest right answer for each label and the surest error. Each row "
-        "is a part of the hypothesis, and shares out 100% of its attention over the premise. "
-        "Weights from 10% up are written; point at a cell or a phrase for the rest."
+        "Among short pairs, the surest right answer for each common label, and the surest error. "
+        "Each row is a part of the hypothesis, and shares out 100% of its attention over the "
+        "premise. Weights from 10% up are written; point at a cell or a phrase for the rest."
     )
     return [_note(note), *(attention_view(example, chips) for example in examples)]
 

@@ -2,6 +2,7 @@
 
 import json
 import math
+import re
 from pathlib import Path
 from typing import Any
 
@@ -12,10 +13,12 @@ from kerasnli.analysis.examples import attention_examples
 from kerasnli.analysis.page import render
 from kerasnli.analysis.projection import project
 from kerasnli.errors import InputError
-from kerasnli.files import atomic_path, write_json
+from kerasnli.files import check_output, output_path
 
 FORMAT_VERSION = 1
 _FORMAT = "kerasnli report"
+# How a page of any version starts and ends.
+_PAGE = re.compile(rb"(?s)<!doctype html>.*<footer>Made by kerasnli [^<]*</footer>[^ ]*")
 
 
 def write_report(evidence: Evidence, out: Path) -> dict[str, Any]:
@@ -29,20 +32,19 @@ def write_report(evidence: Evidence, out: Path) -> dict[str, Any]:
     """
     check_target(out)
     numbers = _measure(evidence)
-    page = render(numbers)
+    texts = render(numbers), json.dumps(numbers, indent=2) + "\n"
     try:
-        out.parent.mkdir(parents=True, exist_ok=True)
-        with atomic_path(out) as partial:
-            # A lone surrogate, which JSON input can hold, has no UTF-8 form.
-            partial.write_text(page, encoding="utf-8", errors="replace")
-            write_json(out.with_suffix(".json"), numbers)
+        with output_path(out) as page, output_path(out.with_suffix(".json")) as beside:
+            for path, text in zip((page, beside), texts, strict=True):
+                with path.open("a", encoding="utf-8") as stream:
+                    stream.write(text)
     except OSError as error:
         raise InputError(f"cannot write the report to {out}: {error.strerror}.") from None
     return numbers
 
 
 def check_target(out: Path) -> None:
-    """Refuses a page's path if writing there would replace anything but a page or a report.
+    """Refuses a page's path if writing there would replace anything but an earlier report.
 
     The JSON file's name is only implied, and may well be that of the pairs or of a run's file.
     """
@@ -50,18 +52,23 @@ def check_target(out: Path) -> None:
         raise InputError(
             f"a report needs the name of an .html file, such as report.html, not {out}."
         )
-    beside = out.with_suffix(".json")
-    if beside.exists() and not _is_report(beside):
-        raise InputError(
-            f"the report's numbers would replace {beside}, which is not a report. "
-            "Give the page another name."
-        )
+    for path, is_ours in ((out, _PAGE.fullmatch), (out.with_suffix(".json"), _are_numbers)):
+        check_output(path)
+        try:
+            content = path.read_bytes() if path.is_file() else b""
+        except OSError as error:
+            raise InputError(f"cannot tell whether {path} is a report: {error.strerror}.") from None
+        if content and not is_ours(content):
+            raise InputError(
+                f"the report would replace {path}, which is not a report. "
+                "Give the page another name, or delete that file."
+            )
 
 
-def _is_report(path: Path) -> bool:
+def _are_numbers(content: bytes) -> bool:
     try:
-        stored = json.loads(path.read_bytes())
-    except (OSError, ValueError, RecursionError):
+        stored = json.loads(content)
+    except (ValueError, RecursionError):
         return False
     return isinstance(stored, dict) and stored.get("format") == _FORMAT
 
@@ -75,7 +82,10 @@ def _measure(evidence: Evidence) -> dict[str, Any]:
         "source": evidence.source,
         **metrics.score(evidence.labels, evidence.predicted, evidence.names),
         "skipped": evidence.skipped,
-        "calibration": metrics.calibration(evidence.labels, evidence.probabilities),
+        **({} if evidence.collapsed is None else {"two_way": True}),
+        "calibration": metrics.calibration(
+            evidence.labels, evidence.probabilities, evidence.predicted
+        ),
         "kinds": breakdown.by_kind(evidence),
         "lengths": {
             side: breakdown.by_length(lengths, evidence.correct)

@@ -55,6 +55,7 @@ a:hover { text-decoration: underline; }
 .columns > * { min-width: 0; }
 .cards { grid-template-columns: repeat(auto-fit, minmax(160px, 1fr)); gap: 12px; margin: 18px 0; }
 .cards div { padding: 12px 16px; border-radius: 8px; background: #f3f6f9; }
+.cards small { overflow-wrap: anywhere; }
 .cards b { display: block; font-size: 28px; line-height: 1.25; }
 figure { margin: 0; }
 img { width: 100%; max-width: 560px; height: auto; }
@@ -64,17 +65,24 @@ th, td { padding: 7px 10px; border-bottom: 1px solid var(--rule); text-align: ri
 th { color: var(--muted); font-size: 13px; font-weight: 600; }
 th:first-child, td:first-child, .errors th, .errors td { text-align: left; }
 td small { display: block; }
-.confusion th, .confusion td { width: 25%; padding-inline: 6px; white-space: nowrap; }
+.mix-ups tr > :nth-child(2) { text-align: left; }
+.scores thead th { position: sticky; top: 0; background: #fff; }
+@media screen { .wide:has(.scores) { max-height: 600px; } }
+.confusion { table-layout: fixed; min-width: 420px; }
+.confusion th, .confusion td { padding-inline: 6px; overflow-wrap: anywhere; }
+.confusion th:first-child { width: 156px; }
 .confusion th + th, .confusion td + td { text-align: center; }
 .confusion td + td { border: 2px solid #fff; }
-.confusion small { display: inline; margin-left: 4px; font-size: 12px; color: inherit; }
+.confusion small { display: inline-block; font-size: 12px; color: inherit; }
 .kinds td + td { white-space: nowrap; }
 .kinds td:first-child { min-width: 220px; }
 .kinds svg { vertical-align: middle; }
 .errors td { vertical-align: top; }
 .errors .text { min-width: 200px; }
-.label { white-space: nowrap; }
-.label::before { display: inline-block; width: 18px; text-align: left; }
+.label { display: inline-block; width: max-content; max-width: 11.5em; padding-left: 18px;
+  overflow-wrap: anywhere; text-align: left; vertical-align: top; }
+.label::before { float: left; margin-left: -18px; }
+.confusion .label { width: auto; }
 .legend { display: flex; flex-wrap: wrap; gap: 0 18px; font-size: 13px; }
 article { margin: 16px 0; padding: 6px 20px 18px; border: 1px solid var(--rule);
   border-radius: 8px; break-inside: avoid; }

@@ -4,6 +4,7 @@ import argparse
 import json
 
 from kerasnli.cli import options
+from kerasnli.cli.evaluate import scoring_options
 from kerasnli.errors import InputError
 
 HELP = "put runs side by side on the same pairs, with a paired test against the first"
@@ -20,7 +21,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     if len(set(args.runs)) < max(2, len(args.runs)):
         raise InputError("give two or more different runs after the file.")
-    reading = options.read_options(args)
+    reading = scoring_options(args, args.runs)
     runs = {name: options.load_run(name, args.trees) for name in args.runs}
     from kerasnli.analysis.comparison import format_comparison
     from kerasnli.analysis.evaluation import compare_runs

@@ -6,7 +6,7 @@ from types import SimpleNamespace
 import numpy as np
 
 from kerasnli.analysis.evidence import Evidence
-from kerasnli.constants import REDUCE, SHIFT
+from kerasnli.constants import LABELS, REDUCE, SHIFT
 from kerasnli.text.trees import format_tree, spans
 
 WORDS = "a the red small robot otter paints carries lantern harbour near with she not".split()  # noqa: SIM905
@@ -32,17 +32,18 @@ def evidence_of(premises, hypotheses, labels, probabilities, **changes):
     return dataclasses.replace(evidence, **changes)
 
 
-def random_evidence(n, width=8, **changes):
+def random_evidence(n, width=8, names=LABELS, **changes):
     random = np.random.default_rng(0)
-    labels = random.integers(3, size=n)
-    logits = 2.4 * np.eye(3)[labels] + 1.5 * random.normal(size=(n, 3))
+    k = len(names)
+    labels = random.integers(k, size=n)
+    logits = 2.4 * np.eye(k)[labels] + 1.5 * random.normal(size=(n, k))
     probabilities = np.exp(logits) / np.exp(logits).sum(axis=1, keepdims=True)
     premises, hypotheses = (
         [" ".join(random.choice(WORDS, 2 + int(size))) for size in random.gamma(4, scale, n)]
         for scale in (3, 1.6)
     )
-    features = logits @ random.normal(size=(3, width)) + random.normal(size=(n, width))
-    changes = {"features": features.astype(np.float32), **changes}
+    features = logits @ random.normal(size=(k, width)) + random.normal(size=(n, width))
+    changes = {"features": features.astype(np.float32), "names": names, **changes}
     return evidence_of(premises, hypotheses, labels, probabilities, **changes)
 
 

@@ -54,6 +54,11 @@ def test_every_run_is_compared_with_the_first():
     assert (a[-1], b[5], b[-1], c[-1]) == ("baseline", "-100.00", "<0.0001", "1.0000")
 
 
+def test_names_reach_the_terminal_without_control_codes():
+    labels = np.zeros(2, int)
+    assert r"a\x1b[2J" in format_comparison(compare(labels, {"a\x1b[2J": labels, "b": labels}))
+
+
 def test_one_run_is_refused():
     with pytest.raises(InputError, match="two different runs"):
         compare(np.zeros(2, int), {"a": np.zeros(2, int)})

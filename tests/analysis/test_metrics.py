@@ -50,6 +50,13 @@ def test_format_score():
     assert lines[-1] == "contradiction 0 1 1"
 
 
+def test_many_labels_give_the_commonest_errors_for_a_matrix():
+    names = [f"label{index}" for index in range(13)]
+    text = format_score(score(np.array([0, 0, 12, 12, 12]), np.array([0, 1, 3, 3, 12]), names))
+    rows = [line.split() for line in text.splitlines()]
+    assert rows[-2:] == [["label12", "label3", "2"], ["label0", "label1", "1"]]
+
+
 def test_calibration_of_a_worked_example():
     probabilities = np.array([[0.95, 0.05, 0], [1, 0, 0], [0.2, 0.55, 0.25], [0.2, 0.55, 0.25]])
     result = calibration(np.array([0, 0, 1, 2]), probabilities)

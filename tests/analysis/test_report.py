@@ -2,14 +2,16 @@ import json
 import subprocess
 import sys
 from html.parser import HTMLParser
+from pathlib import Path
 
 import matplotlib
 import numpy as np
 import pytest
 
-from kerasnli.analysis import charts, projection, report
+from kerasnli.analysis import charts, projection
 from kerasnli.analysis.attention_view import attention_view
 from kerasnli.analysis.examples import attention_examples
+from kerasnli.analysis.metrics import format_score
 from kerasnli.analysis.report import write_report
 from kerasnli.errors import InputError
 from tests.analysis.synthetic import evidence_of, random_evidence, with_attention
@@ -52,6 +54,7 @@ def no_charts(monkeypatch):
 def test_a_full_report(tmp_path, monkeypatch):
     monkeypatch.setattr(projection, "_MOST_POINTS", 30)
     history = [
+        {"step": 0, "dev_loss": 1.2, "dev_accuracy": 0.3, "loss": None},
         {"step": 5, "loss": 1.0, "accuracy": 0.5, "dev_loss": 1.1, "dev_accuracy": 0.4},
         {"step": 9, "loss": float("nan"), "accuracy": 0.7, "dev_loss": 0.9, "dev_accuracy": 0.6},
     ]
@@ -91,31 +94,73 @@ def test_text_stays_text(tmp_path, no_charts, trees):
     assert numbers["errors"][0]["hypothesis"] == text + " \ud800"
 
 
+@pytest.mark.parametrize("trees", [True, False])
+def test_no_control_character_is_written_raw(tmp_path, no_charts, trees):
+    text = "\x1b[31mred \x07\x9b\x7f\u202e x\b\0"
+    names = ("a\x1b", "b\x9b", "c")
+    evidence = evidence_of([text], [text], [1], [SURE], title=text, source=text, names=names)
+    numbers, page = written(with_attention(evidence, trees), tmp_path)
+    for output in (*map(Path.read_bytes, tmp_path.iterdir()), format_score(numbers).encode()):
+        assert output.decode().replace("\n", "").isprintable()
+    assert page.says(r"\x1b[31mred \x07\x9b") and numbers["errors"][0]["premise"] == text
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("count", [2, 7, 100])
+def test_any_number_of_labels(count, tmp_path, no_charts):
+    names = tuple(f'<{index}> "label"' for index in range(count))
+    numbers, page = written(with_attention(random_evidence(40, names=names)), tmp_path)
+    assert tuple(numbers["per_class"]) == names and np.shape(numbers["confusion"]) == (count, count)
+    assert set(names) <= set(page.texts) and page.says(f"even guess gives {np.log(count):.3f}")
+    assert "high_overlap_not_entailed" not in numbers["kinds"]
+    assert page.says("Confusion matrix") == (count < 100) != page.says("Commonest errors")
+    assert page.says("other labels") == (count == 100) and len(page.all("article")) <= 8
+    assert max(map(len, format_score(numbers).splitlines())) <= 110
+
+
 def test_a_report_replaces_its_own_files(tmp_path, no_charts):
     written(random_evidence(2), tmp_path)
+    (tmp_path / "report.json").chmod(0o600)
     numbers, page = written(random_evidence(3), tmp_path)
     assert numbers["n"] == 3 and numbers["attention"] is None and not page.says("Attention")
+    assert (tmp_path / "report.json").stat().st_mode & 0o777 == 0o600
 
 
-def test_a_failed_write_keeps_the_old_page(tmp_path, no_charts, monkeypatch):
-    def full_disk(path, value):
+def test_a_failed_write_keeps_the_old_report(tmp_path, no_charts, monkeypatch):
+    def full_disk(descriptor):
         raise OSError(28, "No space left on device")
 
-    (tmp_path / "report.html").write_text("old")
-    monkeypatch.setattr(report, "write_json", full_disk)
+    written(random_evidence(3), tmp_path)
+    before = {path: path.read_bytes() for path in tmp_path.iterdir()}
+    monkeypatch.setattr("os.fsync", full_disk)
     with pytest.raises(InputError, match="No space left"):
         write_report(random_evidence(2), tmp_path / "report.html")
-    assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]
+    assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
 
 
 @pytest.mark.parametrize(
-    ("name", "message"), [("pairs.html", "not a report"), ("pairs.json", ".html"), ("", ".html")]
+    ("name", "message"),
+    [
+        ("pairs.html", "pairs.json, which is not a report"),
+        ("index.html", "index.html, which is not a report"),
+        ("pairs.json", ".html"),
+        ("", ".html"),
+    ],
 )
 def test_other_files_are_not_replaced(tmp_path, name, message):
-    (tmp_path / "pairs.json").write_text("[]")
+    files = {"pairs.json": "[]", "index.html": "<!doctype html>\n<p>Made by kerasnli and me"}
+    for file, text in files.items():
+        (tmp_path / file).write_text(text)
     with pytest.raises(InputError, match=message):
         write_report(random_evidence(2), tmp_path / name)
-    assert [path.read_text() for path in tmp_path.iterdir()] == ["[]"]
+    assert {path.name: path.read_text() for path in tmp_path.iterdir()} == files
+
+
+def test_a_page_beside_a_reports_numbers_is_not_taken_for_one(tmp_path, no_charts):
+    written(random_evidence(2), tmp_path)
+    (tmp_path / "report.html").write_text("<p>Mine")
+    with pytest.raises(InputError, match="report.html, which is not a report"):
+        write_report(random_evidence(2), tmp_path / "report.html")
 
 
 def test_examples_are_short_and_cover_each_label_and_an_error():
