@@ -29,13 +29,13 @@ def tune_process() -> None:
 
 
 def import_tensorflow_quietly() -> None:
-    """Imports TensorFlow, hiding the banner that no log level turns off.
+    """Imports TensorFlow as Keras's backend, hiding the banner that no log level turns off.
 
     `TF_CPP_MIN_LOG_LEVEL=0` shows it, and so does an import that fails.
     """
+    os.environ["KERAS_BACKEND"] = "tensorflow"
     if "tensorflow" in sys.modules or os.environ.get("TF_CPP_MIN_LOG_LEVEL") == "0":
         return
-    os.environ["KERAS_BACKEND"] = "tensorflow"
     terminal = os.dup(_STDERR)
     with tempfile.TemporaryFile() as banner:
         os.dup2(banner.fileno(), _STDERR)

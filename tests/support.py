@@ -1,11 +1,14 @@
 """Small configs and corpora that many tests share."""
 
+import contextlib
 import functools
 import json
+import signal
 import subprocess
 import sys
 
 import numpy as np
+import pytest
 
 from kerasnli import make_config
 from kerasnli.cli.demo import write_pairs
@@ -16,8 +19,28 @@ TINY = {"vectors": "none", "vector_width": 12, "units": 8, "mlp_units": 16, "bat
 
 
 def tiny_config(model, recipe="fast", **settings):
-    tracker = {} if model == "tree" else {"tracker_units": 3}
-    return make_config(model, recipe, **{**TINY, **tracker, **settings})
+    preset, sizes = make_config(model, vectors="none"), {**TINY, "tracker_units": 3}
+    used = {
+        name: size for name, size in sizes.items() if preset.uses(name) and getattr(preset, name)
+    }
+    return make_config(model, recipe, **{**used, **settings})
+
+
+@contextlib.contextmanager
+def interrupted_at(step):
+    """Sends SIGINT during that step of a `train` in the block, and expects it to stop there."""
+    from kerasnli.training.supervisor import Supervisor
+
+    def before(self, batch, logs=None):
+        if self.progress.step + 1 == step:
+            signal.raise_signal(signal.SIGINT)
+
+    with (
+        pytest.MonkeyPatch.context() as patch,
+        pytest.raises(KeyboardInterrupt, match=f"step {step}"),
+    ):
+        patch.setattr(Supervisor, "on_train_batch_begin", before)
+        yield
 
 
 def flags(**settings):

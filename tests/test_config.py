@@ -1,3 +1,5 @@
+import json
+import os
 import subprocess
 import sys
 import tomllib
@@ -8,6 +10,7 @@ import pytest
 from kerasnli.config import RunConfig, read_toml
 from kerasnli.config.presets import PRESETS
 from kerasnli.errors import InputError
+from kerasnli.runtime import import_tensorflow_quietly
 from kerasnli.storage.configs import make_config
 
 PIPELINES = Path(__file__).parents[1] / "pipelines"
@@ -55,3 +58,65 @@ def test_importing_changes_no_setting_and_help_needs_no_tensorflow():
         "assert 'tensorflow' not in sys.modules and os.environ == before"
     )
     subprocess.run([sys.executable, "-c", program], check=True, env={}, cwd=PIPELINES.parent)
+
+
+@pytest.mark.parametrize(
+    "model, settings",
+    [
+        ("bow", {"tracker_units": 61}),
+        ("bow", {"trees": "left"}),
+        ("tree-align", {"tracker_units": 8}),
+        ("tree-align", {"num_layers": 2}),
+        ("spinn", {"aligned_start": True}),
+        ("spinn", {"decay_rate": 0.5}),
+        ("spinn", {"vector_width": 50}),
+    ],
+)
+def test_a_setting_with_no_effect_gets_a_warning_that_names_it(caplog, model, settings):
+    make_config(model, mlp_units=8)
+    assert not caplog.records
+    make_config(model, **settings)
+    (record,) = caplog.records
+    assert record.levelname == "WARNING" and next(iter(settings)) in record.getMessage()
+
+
+@pytest.mark.parametrize("name", PRESETS)
+def test_a_runs_own_toml_gets_no_warning(caplog, name):
+    make_config(**tomllib.loads(make_config(name).to_toml()))
+    assert not caplog.records
+
+
+def test_another_model_brings_its_own_values_for_what_was_not_said():
+    assert make_config("spinn", units=8).replace(model="tree") == make_config("tree", units=8)
+    assert make_config("spinn").replace(recipe="paper") == make_config("spinn", "paper")
+    stored = RunConfig.from_stored(make_config("spinn", units=8).to_stored())
+    assert stored.replace(model="tree") == make_config("tree", units=8)
+
+
+@pytest.mark.parametrize(
+    "settings, message",
+    [
+        ({"units": 1_000_000}, "units must be at most 4,096"),
+        ({"members": 100_000}, "members must be at most 100"),
+        ({"units": 4096, "members": 50}, "weights, and the limit is 1e"),
+        ({"train": []}, "a path or a list of paths"),
+    ],
+)
+def test_a_size_past_the_limits_is_refused_before_anything_is_built(settings, message):
+    with pytest.raises(InputError, match=message):
+        make_config("spinn", **settings)
+
+
+def test_settings_that_the_first_release_lacks_are_stored_apart():
+    assert list(make_config(train=["a.csv"]).to_stored()) == ["config"]
+    config = make_config(train=["a.csv", Path("b.csv")], label_map="1=neutral")
+    stored = json.loads(json.dumps(config.to_stored()))
+    assert stored["added_settings"] == {"train": ["a.csv", "b.csv"], "label_map": {"1": "neutral"}}
+    assert RunConfig.from_stored(stored) == config == make_config(**tomllib.loads(config.to_toml()))
+
+
+def test_showing_tensorflows_log_still_sets_the_backend(monkeypatch):
+    monkeypatch.setenv("TF_CPP_MIN_LOG_LEVEL", "0")
+    monkeypatch.setenv("KERAS_BACKEND", "jax")
+    import_tensorflow_quietly()
+    assert os.environ["KERAS_BACKEND"] == "tensorflow"

@@ -47,6 +47,15 @@ _LICHY_SIZES: Settings = {
     "mlp_layers": 3,
     "train_vectors": True,
 }
+# With `init_from`: what any recipe changes, and what the `fast` one does besides, for small data.
+_FINE_TUNING: Settings = {"vectors": "none", "new_words": True}
+_FINE_TUNING_FAST: Settings = {
+    "batch_size": 32,
+    "learning_rate": 1e-3,
+    "epochs": 4,
+    "patience": 0,
+    "balance_classes": False,
+}
 
 
 class Part(NamedTuple):
@@ -207,6 +216,8 @@ def preset_values(said: Mapping[str, Any]) -> Settings:
     if of_recipe is None:
         raise InputError(f'"{model}" comes from no paper, so its only recipe is "fast".')
     values = {"model": model, **preset.settings, **of_recipe}
-    if said.get("vectors") == "none":  # Random vectors are of no use frozen.
+    if said.get("init_from") is not None:
+        values |= _FINE_TUNING if on_paper else _FINE_TUNING | _FINE_TUNING_FAST
+    elif said.get("vectors") == "none":  # Random vectors are of no use frozen.
         values["train_vectors"] = True
     return values

@@ -19,6 +19,7 @@ logger = logging.getLogger(__name__)
 
 PARSED = ("auto", "given", "parser")  # The sources of trees that come with a parser.
 TREE_SOURCES = (*PARSED, "balanced", "left", "right")
+MAX_WEIGHTS = 10**9  # Training that many takes 16 GB before any batch.
 
 _DATA, _SHAPE, _HABIT = Role.DATA, Role.SHAPE, Role.HABIT
 
@@ -29,6 +30,13 @@ def _place(default: Any, help: str, metavar: str, owner: str = "run", **more: An
 
 def _size(default: int, help: str, owner: str, least: int, most: int) -> Any:
     return setting(default, help, owner, role=_SHAPE, least=least, most=most)
+
+
+def _sources(value: Any) -> str | tuple[str, ...]:
+    listed = value if isinstance(value, list | tuple) else [value]
+    if not listed or not all(isinstance(source, str | Path) for source in listed):
+        raise InputError(f"train must be a path or a list of paths, not {value!r:.60}.")
+    return str(listed[0]) if len(listed) == 1 else tuple(map(str, listed))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -45,10 +53,16 @@ class RunConfig:
         "fast", "the training settings to start from", role=_DATA, choices=("fast", "paper")
     )
 
-    train: str | None = _place(
-        None, "training pairs: a file, or tfds:NAME/SPLIT; else SNLI", "FILE"
+    train: str | tuple[str, ...] | None = _place(
+        None,
+        "training pairs: a file, or tfds:NAME/SPLIT; may be repeated (default: SNLI)",
+        "FILE",
+        parse=_sources,
+        repeats=True,
     )
-    dev: str | None = _place(None, "the pairs that choose the best weights; else SNLI's", "FILE")
+    dev: str | None = _place(
+        None, "the pairs that choose the best weights (default: a tenth of --train)", "FILE"
+    )
     snli: str | None = _place(None, "a downloaded snli_1.0.zip, or its folder", "PATH")
     vectors: str = _place("glove.840B.300d", "word vectors", "FILE|NAME|none", "vocabulary")
     vector_width: int = setting(
@@ -61,7 +75,10 @@ class RunConfig:
         "auto", "where trees come from", "trees", role=_DATA | _HABIT, choices=TREE_SOURCES
     )
     parser: str | None = _place(None, "a parser, in place of the shipped one", "DIR", "parser")
-    init_from: str | None = _place(None, "a trained run to fine-tune", "RUN")
+    init_from: str | None = _place(None, "a run to fine-tune: a folder, or shipped", "RUN")
+    new_words: bool = setting(
+        False, "add the training words that it lacks", "fine-tuning", role=_DATA, added=True
+    )
     reading: ReadOptions = ReadOptions()
 
     units: int = _size(300, "the width of the hidden states", "states", 2, 4096)
@@ -104,6 +121,13 @@ class RunConfig:
         get_preset(self.model)
         if self.track_all_layers and not self.tracker_units:
             raise InputError("track_all_layers needs a tracker, but tracker_units is 0.")
+        units = self.units + self.tracker_units if self.uses("units") else 0
+        head = self.mlp_layers * self.mlp_units * max(self.mlp_units, 4 * units)
+        if (rough := self.members * (15 * units**2 * (self.num_layers + 1) + head)) > MAX_WEIGHTS:
+            raise InputError(
+                f"units, num_layers, mlp_units, mlp_layers and members come to about {rough:.1e} "
+                f"weights, and the limit is {MAX_WEIGHTS:.0e}."
+            )
 
     @property
     def preset(self) -> Preset:
@@ -130,7 +154,8 @@ class RunConfig:
         """Whether the run has the part that reads this setting."""
         own_vectors = not self.init_from
         conditional = {
-            "vocabulary": own_vectors,
+            "fine-tuning": not own_vectors,
+            "vocabulary": own_vectors or self.new_words,
             "random vectors": own_vectors and self.vectors == "none",
             "frozen vectors": own_vectors and self.vectors != "none" and not self.train_vectors,
             "parser": self.tree_mode in PARSED,
@@ -186,6 +211,8 @@ class RunConfig:
         values = self.to_dict()
         added = {name: values.pop(name) for name, declared in SETTINGS.items() if declared.added}
         added = {name: value for name, value in added.items() if value != SETTINGS[name].default}
+        if isinstance(values["train"], list):
+            added["train"], values["train"] = values["train"], None
         return {"config": values, "added_settings": added} if added else {"config": values}
 
     @classmethod
@@ -212,6 +239,8 @@ class RunConfig:
 
         said = self.said
         wanted = {k: v for k, v in self.to_dict().items() if k in said or self.uses(k)}
+        if self.init_from:  # Left out, they would be those of the run to fine-tune.
+            wanted["labels"] = list(self.labels)
         return tomli_w.dumps({k: v for k, v in wanted.items() if v is not None})
 
 

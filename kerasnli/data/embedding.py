@@ -1,5 +1,6 @@
 """Choosing a run's vocabulary and its first word vectors."""
 
+import logging
 from collections import Counter
 
 import numpy as np
@@ -8,6 +9,9 @@ from kerasnli.constants import UNKNOWN_ID
 from kerasnli.data.vectors import WordVectors, load_vectors
 from kerasnli.text.vocabulary import Vocabulary
 
+logger = logging.getLogger(__name__)
+
+_SAME_SPACE = 0.9  # The median cosine between two files' vectors of a word, if both are one kind.
 _GLOVE_DEVIATION = 0.35  # Of one coordinate, roughly.
 
 
@@ -39,3 +43,37 @@ def choose_vectors(
     reserved = np.zeros((UNKNOWN_ID + 1, width))
     matrix = np.concatenate([reserved, found.matrix, invented], dtype=np.float32)
     return Vocabulary([*found.words, *missing]), matrix
+
+
+def add_words(
+    words: list[str], vectors: np.ndarray, counts: Counter[str], source: str, seed: int
+) -> tuple[list[str], np.ndarray]:
+    """Returns the training words that a trained run lacks, and its vectors with theirs added.
+
+    A new word gets its vector from `source`, or else a random one. The run's own never change.
+    """
+    row = {word: number for number, word in enumerate(words, UNKNOWN_ID + 1)}
+    new, width = sorted(counts.keys() - row.keys()), vectors.shape[1]
+    added = np.random.default_rng(seed).normal(0, vectors.std(), (len(new), width))
+    found = None if source == "none" else load_vectors(source, counts, frequent=0)
+    if found is not None and found.matrix.shape[1] != width:
+        logger.warning(
+            "--vectors %s is ignored: its width is %d, and the run to fine-tune has %d.",
+            *(source, found.matrix.shape[1], width),
+        )
+    elif found is not None:
+        theirs = dict(zip(found.words, found.matrix, strict=True))
+        for number, word in enumerate(new):
+            added[number] = theirs.get(word, added[number])
+        cosines = [_cosine(vectors[row[word]], theirs[word]) for word in theirs.keys() & row.keys()]
+        if cosines and np.median(cosines) < _SAME_SPACE:
+            logger.warning(
+                "--vectors %s differ from the run's own on the words that both have, so its "
+                "vectors of new words may mean little to the model.",
+                source,
+            )
+    return new, np.concatenate([vectors, added], dtype=np.float32)
+
+
+def _cosine(first: np.ndarray, second: np.ndarray) -> float:
+    return float(first @ second / (np.linalg.norm(first) * np.linalg.norm(second) or 1))

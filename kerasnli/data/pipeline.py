@@ -1,5 +1,7 @@
 """The tf.data pipeline from a corpus to batches."""
 
+import copy
+
 import numpy as np
 import tensorflow as tf
 
@@ -9,6 +11,9 @@ from kerasnli.text.chunks import MAX_ROWS, chunk_bounds
 from kerasnli.text.vocabulary import Vocabulary
 
 POOL_BATCHES = 32  # How many batches' worth of shuffled pairs are sorted by length together.
+# Padding and attention grow with a batch's rows times its longest sentence's tokens squared. Past
+# what this many rows (or the batch size, if larger) of this many tokens cost, a batch is smaller.
+USUAL_ROWS, USUAL_TOKENS = 128, 128
 
 
 class EncodedPairs:
@@ -28,7 +33,7 @@ class EncodedPairs:
         group_length = lengths[premises]
         np.maximum.at(group_length, group, lengths[corpus.hypothesis])
         self._group, self._group_count = group.astype(np.int32), len(premises)
-        self._bucket = group_length[group]
+        self._bucket, self._bounded = group_length[group], True
 
         with tf.device("CPU"):
             self._ids = tf.gather(vocabulary.lookup(corpus.keys()), table.tokens)
@@ -43,6 +48,16 @@ class EncodedPairs:
     def steps_per_epoch(self, batch_size: int) -> int:
         """How many batches an epoch has. A tail of one row joins the batch before it."""
         return len(self._training_bounds(batch_size)) - 1
+
+    def has_long_batches(self, batch_size: int) -> bool:
+        """Whether some pairs are so long that they are trained on in smaller batches."""
+        return len(self._long_bounds(batch_size)) > 1
+
+    def unbounded(self) -> "EncodedPairs":
+        """The same pairs, in full batches however long they are, as the first release had them."""
+        other = copy.copy(self)
+        other._bounded = False
+        return other
 
     def shuffled(self, batch_size: int = 128, seed: int = 0) -> tf.data.Dataset:
         """One epoch of training batches, in a new order each time that it is iterated."""
@@ -88,12 +103,25 @@ class EncodedPairs:
             raise InputError(
                 f"{self.corpus.pairs.source} has one pair. Training needs two or more."
             )
-        return np.append(np.arange(0, len(self) - 1, batch_size), len(self))
+        *long, first = self._long_bounds(batch_size)
+        return np.array([*long, *range(first, len(self) - 1, batch_size), len(self)])
+
+    def _long_bounds(self, batch_size: int) -> list[int]:
+        """Cuts smaller batches from the longest pairs, for as long as full ones cost too much."""
+        descending, bounds = np.sort(self._bucket)[::-1], [0]
+        budget = max(batch_size, USUAL_ROWS) * USUAL_TOKENS**2
+        while self._bounded and bounds[-1] < len(self) - 1:
+            rows = budget // int(descending[bounds[-1]]) ** 2
+            if rows >= batch_size:
+                break
+            bounds.append(min(bounds[-1] + rows, len(self)))
+        return bounds
 
     def _epochs(self, epochs: tf.data.Dataset, batch_size: int, seed: int) -> tf.data.Dataset:
         """Maps epoch numbers to their batches' pair indices."""
         bounds = tf.constant(self._training_bounds(batch_size))
         group, bucket = tf.constant(self._group), tf.constant(self._bucket)
+        apart = self._long_bounds(batch_size)[-1]
 
         def batches_of(epoch: tf.Tensor) -> tf.data.Dataset:
             seeds = tf.random.experimental.stateless_split(tf.stack([np.int64(seed), epoch]), 3)
@@ -101,14 +129,15 @@ class EncodedPairs:
             def permutation(count: int, which: int) -> tf.Tensor:
                 return tf.random.experimental.stateless_shuffle(tf.range(count), seeds[which])
 
-            # Shuffle the groups and the pairs in each, then sort each pool by length.
+            # Shuffle the groups and the pairs in each, set the longest apart, and sort each pool.
             order = permutation(len(self), 0)
             group_rank = tf.gather(permutation(self._group_count, 1), group)
             order = _sorted_by(order, tf.gather(group_rank, order))
-            pool = tf.range(len(self)) // (POOL_BATCHES * batch_size)
-            order = _sorted_by(
-                order, pool * (int(self._bucket.max()) + 1) + tf.gather(bucket, order)
-            )
+            ranks = tf.argsort(-tf.gather(bucket, order), stable=True)
+            longest, rest = (tf.gather(order, r) for r in (ranks[:apart], tf.sort(ranks[apart:])))
+            pool = tf.range(len(self) - apart) // (POOL_BATCHES * batch_size)
+            rest = _sorted_by(rest, pool * (int(self._bucket.max()) + 1) + tf.gather(bucket, rest))
+            order = tf.concat([longest, rest], axis=0)
             numbers = tf.data.Dataset.from_tensor_slices(permutation(len(bounds) - 1, 2))
             return numbers.map(lambda n: order[bounds[n] : bounds[n + 1]])
 

@@ -38,7 +38,6 @@ class Forest(NamedTuple):
 
     sentence: tf.Tensor
     position: tf.Tensor
-    is_word: tf.Tensor
     row: tf.Tensor
     top: tf.Tensor
     second: tf.Tensor
@@ -46,14 +45,8 @@ class Forest(NamedTuple):
     grid: tf.Tensor  # [batch, transitions]: each node's row.
     spans: tf.Tensor  # [batch, transitions, 2]: each node's first word, and its last plus one.
     root: tf.Tensor  # [batch]: the row of each tree's root.
-
-    def words(self) -> tf.Tensor:
-        """Returns the indices of the nodes that are words, in the order of their rows."""
-        return indices_of(self.is_word)
-
-    def phrases(self) -> tf.Tensor:
-        """Returns the indices of the nodes that are phrases, in the order of their rows."""
-        return indices_of(~self.is_word)
+    words: tf.Tensor  # [words]: the nodes that are words, in the order of their rows.
+    phrases: tf.Tensor  # [phrases]: the same for the others.
 
 
 class Distinct(NamedTuple):
@@ -153,7 +146,6 @@ def build_forest(transitions: tf.Tensor) -> Forest:
         return Forest(
             sentence=chain.sentence,
             position=chain.position,
-            is_word=is_word,
             row=row,
             top=of_node(row, chain.previous),
             second=of_node(of_node(row, beneath), chain.previous),
@@ -161,6 +153,8 @@ def build_forest(transitions: tf.Tensor) -> Forest:
             grid=of_node(row, chain.grid),
             spans=tf.stack([of_node(start, chain.grid), of_node(end, chain.grid)], axis=-1),
             root=of_node(row, chain.last),
+            words=indices_of(is_word),
+            phrases=indices_of(~is_word),
         )
 
 

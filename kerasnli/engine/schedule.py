@@ -31,7 +31,7 @@ def plan_by_transition(packed: Chain | Forest, items: tf.Tensor | None = None) -
 def plan_by_height(forest: Forest) -> Schedule:
     """Runs all phrases of one height in one step, from the lowest up."""
     with tf.device(HOST):
-        phrases = forest.phrases()
+        phrases = forest.phrases
         left, right = tf.gather(forest.second, phrases), tf.gather(forest.top, phrases)
         of_words = tf.zeros([1 + tf.size(forest.row) - tf.size(phrases)], tf.int32)
 

@@ -7,6 +7,7 @@ from kerasnli.layers.encoder import Constituents
 from kerasnli.layers.final_attention import FinalAttention
 from kerasnli.layers.linear_attention import LinearAttention
 from kerasnli.layers.sequence_encoder import SequenceEncoder
+from kerasnli.layers.text_to_trees import TextToTrees
 from kerasnli.layers.tree_attention import TreeAttention
 from kerasnli.layers.tree_encoder import TreeEncoder
 from kerasnli.layers.tree_lstm_cell import TreeLSTMCell
@@ -18,6 +19,7 @@ __all__ = [
     "FinalAttention",
     "LinearAttention",
     "SequenceEncoder",
+    "TextToTrees",
     "TreeAttention",
     "TreeEncoder",
     "TreeLSTMCell",

@@ -51,6 +51,7 @@ class Attention(keras.layers.Layer):
 
     def __init__(self, units: int = 300, aligned_start: bool = False, **kwargs: Any) -> None:
         super().__init__(**kwargs)
+        self.supports_jit = False  # Packing is work for the host.
         self.units = check_count("units", units)
         self.aligned_start = aligned_start
 

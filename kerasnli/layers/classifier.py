@@ -15,6 +15,7 @@ from kerasnli.layers.arguments import (
     wide_normal,
 )
 from kerasnli.layers.batch_norm import BatchNorm
+from kerasnli.layers.dropout import Dropout
 
 STARTS = ("plain", "curved", "opposed")
 _CURVED_GAIN = 2.0
@@ -72,7 +73,7 @@ class Classifier(keras.layers.Layer):
 
     def build(self, features_shape: tuple) -> None:
         widths = [features_shape[-1]] + [self.units] * self.num_layers
-        self.drop = keras.layers.Dropout(self.dropout, dtype=self.dtype_policy)
+        self.drop = Dropout(self.dropout, dtype=self.dtype_policy)
         self.norms, self.denses = [], []
         for number, width in enumerate(widths):
             if self.batch_norm:

@@ -8,6 +8,7 @@ import tensorflow as tf
 from kerasnli.engine.packing import items_of
 from kerasnli.engine.plans import Sentences
 from kerasnli.layers import loops
+from kerasnli.layers.dropout import Dropout
 from kerasnli.layers.encoder import Constituents, Encoder, unpack
 from kerasnli.layers.lstm_cell import LSTMCell
 from kerasnli.layers.tree_lstm_cell import TreeLSTMCell
@@ -42,7 +43,7 @@ class ContextEncoder(Encoder):
 
     def build(self, ids_shape: Any = None, transitions_shape: Any = None) -> None:
         vectors, dtype = (None, self.build_embedding()), self.dtype_policy
-        self.word_dropout = keras.layers.Dropout(self.dropout, dtype=dtype)
+        self.word_dropout = Dropout(self.dropout, dtype=dtype)
         half = self.units // 2
         self.readers = [LSTMCell(units, dtype=dtype) for units in (self.units - half, half)]
         for reader in self.readers:

@@ -40,6 +40,7 @@ class Encoder(keras.layers.Layer):
         **kwargs: Any,
     ) -> None:
         super().__init__(**kwargs)
+        self.supports_jit = False  # Packing is work for the host.
         self.embedding = embedding
         self.units = check_count("units", units)
         self.dropout = check_rate("dropout", dropout)

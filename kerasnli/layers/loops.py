@@ -112,7 +112,7 @@ def run_stack(
         combine=tracker.combine,
         written=[Rows("tracker_h", forest.row), Rows("tracker_c", forest.row)],
     )
-    reduces = plan_by_transition(forest, forest.phrases())
+    reduces = plan_by_transition(forest, forest.phrases)
     compose = composition_stage(forest, reduces, cell.kernel, cell.bias, context="tracker_h")
     tables = executor.run(tables, [track, compose])
     return State(tables["h"], tables["c"]), tables["tracker_h"]

@@ -8,6 +8,7 @@ import tensorflow as tf
 from kerasnli.engine.plans import Sentences
 from kerasnli.layers import loops
 from kerasnli.layers.arguments import check_count
+from kerasnli.layers.dropout import Dropout
 from kerasnli.layers.encoder import Constituents, Encoder, unpack
 from kerasnli.layers.lstm_cell import LSTMCell
 
@@ -44,7 +45,7 @@ class SequenceEncoder(Encoder):
         self.return_state = return_state
 
     def build(self, ids_shape: Any = None) -> None:
-        self.input_dropout = keras.layers.Dropout(self.dropout, dtype=self.dtype_policy)
+        self.input_dropout = Dropout(self.dropout, dtype=self.dtype_policy)
         self.cells = []
         for width in [self.build_embedding()] + [self.units] * (self.num_layers - 1):
             self.cells.append(LSTMCell(self.units, dtype=self.dtype_policy))

@@ -44,7 +44,7 @@ class TreeAttention(Attention):
         premise, hypothesis = Constituents(*premise), Constituents(*hypothesis)
         forest = build_forest(hypothesis.transitions())
         with tf.device(HOST):
-            words = forest.words()
+            words = forest.words
             at_once = Schedule(words, tf.stack([0, tf.size(words)]))  # No word waits for another.
             most = tf.maximum(1, MAX_SCORES // tf.maximum(1, tf.shape(premise.mask)[1]))
 

@@ -61,8 +61,8 @@ class TreeComparison(keras.layers.Layer):
 
         forest, by_height = trees
         with tf.device(HOST):
-            words = forest.words()
-            by_row = tf.concat([words, forest.phrases()], axis=0)
+            words = forest.words
+            by_row = tf.concat([words, forest.phrases], axis=0)
             sentence, position = (tf.gather(f, by_row) for f in (forest.sentence, forest.position))
         own, found = (pack(x, sentence, position) for x in (both.states, weights @ others))
         compared = self._compare(own, found)

@@ -12,6 +12,7 @@ from kerasnli.engine.plans import Sentences
 from kerasnli.layers import loops
 from kerasnli.layers.arguments import check_count, narrow_uniform, wide_normal
 from kerasnli.layers.batch_norm import BatchNorm
+from kerasnli.layers.dropout import Dropout
 from kerasnli.layers.encoder import Constituents, Encoder, unpack
 from kerasnli.layers.lstm_cell import LSTMCell
 from kerasnli.layers.tree_lstm_cell import TreeLSTMCell
@@ -82,7 +83,7 @@ class TreeEncoder(Encoder):
         self.projection.build((None, self.build_embedding()))
         self.norm = BatchNorm(scale=_SMALL_WORDS if small else 1.0, dtype=self.dtype_policy)
         self.norm.build((None, 2 * self.units))
-        self.word_dropout = keras.layers.Dropout(self.dropout, dtype=self.dtype_policy)
+        self.word_dropout = Dropout(self.dropout, dtype=self.dtype_policy)
         if self.tracker_units:
             self.tracker = LSTMCell(self.tracker_units, narrow_uniform(), dtype=self.dtype_policy)
             self.tracker.build((None, 3 * self.units))  # [next word; second; top]

@@ -11,6 +11,7 @@ from kerasnli.engine.packing import as_table
 from kerasnli.engine.plans import Sentences
 from kerasnli.layers import Constituents, SequenceEncoder, TreeEncoder
 from kerasnli.layers.context_encoder import ContextEncoder
+from kerasnli.layers.dropout import Dropout
 from kerasnli.models.parts import Encoder, PackedPairs, stack
 
 # An aligned start: the words' kernel as a multiple of Glorot's, and the biases of [i; f; o; g].
@@ -23,7 +24,7 @@ class MeanOfWords(Encoder):
 
     def __init__(self, config: RunConfig, leaves: keras.layers.Layer) -> None:
         self.embedding, self.width = leaves, leaves.output_dim
-        self.word_dropout = keras.layers.Dropout(config.embedding_dropout)
+        self.word_dropout = Dropout(config.embedding_dropout)
 
     def encode(self, sentences: Sentences, training: bool) -> Constituents:
         chain = sentences.chain

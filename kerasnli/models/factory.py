@@ -2,10 +2,13 @@
 
 import logging
 import random
+from pathlib import Path
 
 import numpy as np
 
 from kerasnli.config import RunConfig
+from kerasnli.config.reading import label_key
+from kerasnli.errors import InputError
 from kerasnli.models.ensemble import Ensemble
 from kerasnli.models.pair_model import model_class
 from kerasnli.models.task import PairTask
@@ -24,7 +27,7 @@ def build_model(config: RunConfig, vectors: np.ndarray) -> PairTask:
     model = seeded_model(config, *vectors.shape)
     model.embedding.set_weights([vectors])
     if config.init_from:
-        _inherit(model, config.init_from)
+        _inherit(model, manifest.locate(config.init_from))
     return model
 
 
@@ -39,12 +42,34 @@ def seeded_model(config: RunConfig, vocabulary_size: int, vector_width: int) -> 
         random.setstate(state)
 
 
-def _inherit(model: PairTask, source: str) -> None:
-    folder = manifest.locate(source)
+def _inherit(model: PairTask, folder: Path) -> None:
+    """Gives a model a run's weights. New words and new labels keep those that they have."""
     if not folder.exists():  # As for a loaded run's config, whose weights the caller has.
         logger.warning("init_from: there is no run at %s, so the weights start at random", folder)
         return
-    description = manifest.Manifest.read(folder)
-    refuse_other_shape(description.config, model.config.to_dict())
-    arrays = weights.expanded(description.read_weights(folder))
-    weights.assign(weights.named_variables(model), arrays, folder / manifest.WEIGHTS)
+    source, config = manifest.Manifest.read(folder), model.config
+    refuse_other_shape(source.config, config.to_dict())
+    arrays = weights.expanded(source.read_weights(folder))
+    variables = weights.named_variables(model)
+
+    known, vectors = arrays[manifest.VECTORS], variables[manifest.VECTORS].numpy()
+    if vectors[: len(known)].shape != known.shape:
+        raise InputError(
+            f"the run to fine-tune has word vectors of shape {known.shape}, and these have "
+            f"{vectors.shape}. Use the vectors that `prepare` gives for this config."
+        )
+    if not np.allclose(vectors[: len(known)], known):
+        logger.warning("init_from: the word vectors of %s replace those given", folder)
+    arrays[manifest.VECTORS] = np.concatenate([known, vectors[len(known) :]])
+
+    if config.labels != source.config.labels:
+        logger.info("the labels are new, and so is the head's last layer")
+        theirs = list(map(label_key, source.config.labels))
+        for name in variables:
+            if f"classifier.denses.{config.mlp_layers}." in name:
+                fresh = variables[name].numpy()
+                for column, label in enumerate(map(label_key, config.labels)):
+                    if label in theirs:
+                        fresh[..., column] = arrays[name][..., theirs.index(label)]
+                arrays[name] = fresh
+    weights.assign(variables, arrays, folder / manifest.WEIGHTS)

@@ -13,7 +13,7 @@ from kerasnli.models import objective
 from kerasnli.models.parts import Batch, Match, PackedPairs, pack_sentences
 from kerasnli.models.single_trace import SingleTraceModel
 
-FORMAT_VERSION = 1  # Of the config in a `.keras` file.
+FORMAT_VERSION = 2  # Of the config in a `.keras` file. It is 1 if no added setting is in use.
 
 
 class PairTask(SingleTraceModel):
@@ -90,6 +90,11 @@ class PairTask(SingleTraceModel):
         losses = [loss_of(x, y, vote, sample_weight, training) for vote in self.votes(x, y_pred)]
         return objective.training_loss(losses, y_pred, self.trainable_weights, self.config.l2)
 
+    def train_step(self, data: Any) -> dict[str, tf.Tensor]:
+        if tf.distribute.get_strategy().num_replicas_in_sync == 1:
+            return super().train_step(data)
+        return objective.step_on_devices(self, data)
+
     def votes(self, inputs: Batch | None, answer: tf.Tensor) -> list[tf.Tensor]:
         """The answers that learn, each from a loss of its own, given the model's `answer`."""
         return [answer]
@@ -101,7 +106,8 @@ class PairTask(SingleTraceModel):
     def get_config(self) -> dict[str, Any]:
         sizes = {"vocabulary_size": self.vocabulary_size, "vector_width": self.vector_width}
         stored = self.config.to_stored()
-        return {"name": self.name, "format_version": FORMAT_VERSION, **stored, **sizes}
+        version = 2 if "added_settings" in stored else 1
+        return {"name": self.name, "format_version": version, **stored, **sizes}
 
     @classmethod
     def from_config(cls, config: dict[str, Any]) -> "PairTask":

@@ -1,8 +1,6 @@
 """A constituency parser that runs wholly in the graph, and the folder that it is kept in."""
 
 import json
-import zipfile
-import zlib
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, Self
@@ -14,6 +12,7 @@ import tensorflow as tf
 from kerasnli.constants import UNKNOWN_ID
 from kerasnli.errors import InputError
 from kerasnli.files import output_folder
+from kerasnli.storage.arrays import read_arrays
 from kerasnli.text.cky import best_trees
 from kerasnli.text.span_scorer import WORD_DIM, SpanScorer, spelling_ids
 from kerasnli.text.tokenizer import fold
@@ -21,9 +20,10 @@ from kerasnli.text.vocabulary import Vocabulary
 
 SHIPPED = Path(__file__).parents[1] / "assets" / "parser"
 
+# A GPU rounds otherwise and would change a few trees, which a run's fingerprints would refuse.
+_DEVICE = "/device:CPU:0"
 _FORMAT_VERSION = 1
 _DESCRIPTION, _WEIGHTS = "parser.json", "weights.npz"
-_ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, NotImplementedError)
 
 
 @keras.saving.register_keras_serializable(package="kerasnli")
@@ -46,10 +46,11 @@ class Parser(keras.layers.Layer):
 
     def __init__(self, words: Sequence[str], **kwargs: Any) -> None:
         super().__init__(**{"trainable": False, **kwargs, "dtype": "float32"})
-        self.scorer = SpanScorer()
-        self.word_vectors = self.add_weight(
-            (len(words) + 1, WORD_DIM), "zeros", trainable=False, name="word_vectors"
-        )
+        with tf.device(_DEVICE):
+            self.scorer = SpanScorer()
+            self.word_vectors = self.add_weight(
+                (len(words) + 1, WORD_DIM), "zeros", trainable=False, name="word_vectors"
+            )
         self._vocabulary = Vocabulary(words)
         self.built = True
 
@@ -66,10 +67,11 @@ class Parser(keras.layers.Layer):
 
     def parse(self, tokens: tf.RaggedTensor) -> tf.Tensor:
         """Parses cased tokens, string [batch, (n)], into int32 [batch, max(2n - 1, 0)]."""
-        lengths = tf.cast(tokens.row_lengths(), tf.int32)
-        ids, spellings = self.features(tokens)
-        words = tf.gather(self.word_vectors, ids.to_tensor())
-        return best_trees(self.scorer(words, spellings.to_tensor(), lengths), lengths)
+        with tf.device(_DEVICE):
+            lengths = tf.cast(tokens.row_lengths(), tf.int32)
+            ids, spellings = self.features(tokens)
+            words = tf.gather(self.word_vectors, ids.to_tensor())
+            return best_trees(self.scorer(words, spellings.to_tensor(), lengths), lengths)
 
     def call(self, tokens: tf.RaggedTensor) -> tf.Tensor:
         """The same as `parse`."""
@@ -91,7 +93,7 @@ class Parser(keras.layers.Layer):
             np.savez_compressed(partial / _WEIGHTS, **arrays)
 
     @classmethod
-    def load(cls, folder: Path | None = None) -> Self:
+    def load(cls, folder: str | Path | None = None) -> Self:
         """Reads a folder that `save` wrote. Without one, reads the parser in the package.
 
         Raises:
@@ -105,15 +107,14 @@ class Parser(keras.layers.Layer):
             )
         try:
             parser = cls(_read_words(folder))
-            with (folder / _WEIGHTS).open("rb") as file, np.lib.npyio.NpzFile(file) as arrays:
-                for name, weight in parser._stored().items():
-                    array = arrays[name]
-                    if array.shape != tuple(weight.shape) or not np.isfinite(array).all():
-                        raise ValueError(f"wrong shape or values in {name}")
-                    weight.assign(array.astype(np.float32))
+            arrays, _ = read_arrays(folder / _WEIGHTS)
+            for name, weight in parser._stored().items():
+                if arrays[name].shape != tuple(weight.shape) or not np.isfinite(arrays[name]).all():
+                    raise ValueError(f"wrong shape or values in {name}")
+                weight.assign(arrays[name].astype(np.float32))
         except InputError:
             raise
-        except (OSError, EOFError, KeyError, TypeError, ValueError, *_ZIP_ERRORS) as error:
+        except (OSError, KeyError, TypeError, ValueError) as error:
             raise InputError(
                 f"the parser in {folder} is damaged ({error}). Copy it again, or train a new one "
                 "with `kerasnli train-parser`."

@@ -8,6 +8,7 @@ from typing import Any
 import keras
 import numpy as np
 
+from kerasnli.errors import InputError
 from kerasnli.storage import manifest, weights
 from kerasnli.storage.arrays import write_arrays
 from kerasnli.storage.manifest import Manifest
@@ -31,9 +32,10 @@ class Progress:
         """The first row with the highest dev accuracy."""
         return max(self.history, key=lambda row: row["dev_accuracy"])
 
-    def out_of_patience(self, patience: int) -> bool:
-        """Whether the last `patience` scores all failed to beat the best."""
-        return 0 < patience < len(self.history) and self.best not in self.history[-patience:]
+    @property
+    def accuracies(self) -> list[float]:
+        """Each score's dev accuracy."""
+        return [row["dev_accuracy"] for row in self.history]
 
 
 def save_checkpoint(folder: Path, model: keras.Model, progress: Progress) -> None:
@@ -44,15 +46,28 @@ def save_checkpoint(folder: Path, model: keras.Model, progress: Progress) -> Non
 
 
 def restore_checkpoint(folder: Path, model: keras.Model) -> Progress:
-    """Puts the checkpoint, if there is one, into a compiled model with a built optimizer."""
-    if not (folder / manifest.CHECKPOINT).exists():
-        return Progress()
-    arrays = Manifest.read(folder).read_weights(folder, manifest.CHECKPOINT)
-    weights.assign(_state(model), arrays, folder / manifest.CHECKPOINT)
-    try:
-        return Progress(**json.loads(str(arrays["progress"])))
-    except (KeyError, TypeError, ValueError) as error:
-        raise manifest.damaged(folder, manifest.CHECKPOINT, error) from None
+    """Puts the checkpoint, if there is one, into a compiled model with a built optimizer.
+
+    The history may reach further than the step. Its scores stand, and so do their best weights:
+    only the steps are taken again.
+    """
+    description, progress = Manifest.read(folder), Progress()
+    if (folder / manifest.CHECKPOINT).exists():
+        arrays = description.read_weights(folder, manifest.CHECKPOINT)
+        weights.assign(_state(model), arrays, folder / manifest.CHECKPOINT)
+        try:
+            progress = Progress(**json.loads(str(arrays["progress"])))
+        except (KeyError, TypeError, ValueError) as error:
+            raise manifest.damaged(folder, manifest.CHECKPOINT, error) from None
+    elif (folder / manifest.WEIGHTS).exists() and not (folder / manifest.HISTORY).exists():
+        raise InputError(
+            f"{folder} holds weights, but no record of their training to go on from. To train "
+            f"them further, give --init-from {folder} and another --out."
+        )
+    progress.history = max(progress.history, manifest.read_history(folder), key=len)
+    if progress.history:
+        description.read_weights(folder)
+    return progress
 
 
 def _state(model: keras.Model) -> dict[str, keras.Variable]:

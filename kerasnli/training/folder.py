@@ -1,4 +1,4 @@
-"""Claiming a folder for a run or a search, and refusing to continue one that differs."""
+"""Claiming a folder for a run or a search."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -7,35 +7,37 @@ from pathlib import Path
 import filelock
 
 from kerasnli.errors import InputError
-from kerasnli.files import PARTIAL_PREFIX, remove
+from kerasnli.files import PARTIAL_PREFIX, check_folder, remove
 
 LOCK = ".lock"
 STARTING = ".starting"  # Marks a folder whose first files are still being written.
 
 
-@contextmanager
-def claim(folder: Path, manifest_name: str) -> Iterator[bool]:
-    """Locks a folder for this process, and yields whether it holds work to continue.
-
-    A folder without `manifest_name` must be empty, or be left from a start that was cut short.
-    """
-    if folder.exists() and not folder.is_dir():
-        raise InputError(f"{folder} is a file. Give a folder to --out.")
-    folder.mkdir(parents=True, exist_ok=True)
-    names = {path.name for path in folder.iterdir()} - {LOCK}
+def check_claimable(folder: Path, manifest_name: str) -> None:
+    """Raises InputError unless a folder is new, empty, or left from work of this kind."""
+    check_folder(folder)
+    names = {path.name for path in folder.glob("*")} - {LOCK}
     if names and not names & {manifest_name, STARTING}:
         raise InputError(
             f"{folder} already holds other files. Give a new or empty folder to --out."
         )
+
+
+@contextmanager
+def claim(folder: Path, manifest_name: str) -> Iterator[bool]:
+    """Locks a folder for this process, and yields whether it holds work to continue."""
+    check_claimable(folder, manifest_name)
+    folder.mkdir(parents=True, exist_ok=True)
     lock = filelock.FileLock(folder / LOCK, blocking=False)
     try:
         lock.acquire()
     except filelock.Timeout:
         raise InputError(f"another process is using {folder}.") from None
+    left_over = list(folder.glob(f"{PARTIAL_PREFIX}*"))
     try:
-        for path in folder.glob(f"{PARTIAL_PREFIX}*"):
-            remove(path)
         yield (folder / manifest_name).exists()
+        for path in left_over:  # Only now is it sure that the folder was this work's own.
+            remove(path)
     finally:
         lock.release()
 

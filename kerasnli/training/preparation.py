@@ -1,36 +1,47 @@
 """Reading and encoding all the data of a run, before any training."""
 
+import dataclasses
 import hashlib
 import logging
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
-import tensorflow as tf
 
 from kerasnli.config import RunConfig
-from kerasnli.data.corpus import build_corpus
-from kerasnli.data.embedding import choose_vectors
+from kerasnli.data import splits
+from kerasnli.data.corpus import Corpus, build_corpus
+from kerasnli.data.embedding import add_words, choose_vectors
 from kerasnli.data.pairs import PairSet
 from kerasnli.data.pipeline import EncodedPairs
 from kerasnli.data.preprocessor import Preprocessor
 from kerasnli.data.sources import read_source
 from kerasnli.errors import InputError
-from kerasnli.runs.run import load
-from kerasnli.storage import manifest
+from kerasnli.storage import manifest, weights
+from kerasnli.storage.manifest import Manifest
 from kerasnli.text.tree_source import TreeSource
+from kerasnli.text.vocabulary import Vocabulary
 
 logger = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
 class TrainingData:
-    """Encoded training and dev pairs, the first word vectors, and the way from text to ids."""
+    """Encoded training and dev pairs, the first word vectors, and the way from text to ids.
+
+    Attributes:
+        config: What it was prepared for.
+        new_words: How many of the last words a run to fine-tune does not know.
+    """
 
     train: EncodedPairs
     dev: EncodedPairs
     vectors: np.ndarray
     preprocessor: Preprocessor
+    config: RunConfig
+    new_words: int = 0
 
     def fingerprints(self) -> dict[str, str]:
         """Digests that tell whether a run or a search is continued on the same data."""
@@ -41,57 +52,115 @@ class TrainingData:
             "word vectors": hashlib.sha256(words + self.vectors.tobytes()).hexdigest(),
         }
 
+    def suited_to(self, config: RunConfig) -> "TrainingData":
+        """The same pairs, encoded again if they were prepared for other labels, trees or words."""
+        made = self.config
+        other_words = config.init_from and _source_of_words(made) != _source_of_words(config)
+        other_trees = config.preset.uses_trees and _source_of_trees(made) != _source_of_trees(
+            config
+        )
+        if not (other_words or other_trees or made.labels != config.labels):
+            return self
+        logger.info("the data was prepared for another config, so it is encoded again")
+        pairs = [read_source(part.corpus.pairs, config.reading) for part in (self.train, self.dev)]
+        if other_words:
+            return _encoded(config, pairs)
+        trees, corpora = _corpora(config, pairs)
+        vocabulary = self.preprocessor.vocabulary
+        train, dev = (EncodedPairs(corpus, vocabulary) for corpus in corpora)
+        preprocessor = Preprocessor(vocabulary, trees)
+        return dataclasses.replace(
+            self, train=train, dev=dev, preprocessor=preprocessor, config=config
+        )
 
-def prepare(
-    config: RunConfig,
-    train: PairSet | tf.data.Dataset | None = None,
-    dev: PairSet | tf.data.Dataset | None = None,
-) -> TrainingData:
+
+def prepare(config: RunConfig, train: Any = None, dev: Any = None) -> TrainingData:
     """Reads, tokenizes, parses and numbers a config's data, and chooses its vocabulary.
 
     Args:
-        train, dev: Pairs to use in place of the config's files. A dataset yields dicts or
-            tuples of premise, hypothesis and label.
+        train, dev: Pairs to use in place of the config's files: a path, a DataFrame, a Hugging
+            Face dataset, a `tf.data.Dataset`, a list of tuples or dicts, or what `read_pairs`
+            gives. `train` may also be a list of those. Without dev pairs, a tenth is held out.
     """
-    sources = [config.train if train is None else train, config.dev if dev is None else dev]
-    if sources[0] is None and sources[1] is None:
+    train, dev = config.train if train is None else train, config.dev if dev is None else dev
+    if train is None and dev is None:
         from kerasnli.data.snli import load_snli
 
         snli = Path(config.snli) if config.snli else None
-        train_pairs, dev_pairs = load_snli(source=snli, skip_bad_rows=config.reading.skip_bad_rows)
-    elif sources[0] is None or sources[1] is None:
-        raise InputError("give both --train and --dev, or neither to train on SNLI.")
+        train, dev = load_snli(source=snli, skip_bad_rows=config.reading.skip_bad_rows)
+    elif train is None:
+        raise InputError("--dev needs --train. Give neither to train on SNLI.")
     elif config.snli:
         raise InputError("--snli takes the place of --train and --dev. Give one or the other.")
-    else:
-        train_pairs, dev_pairs = (read_source(source, config.reading) for source in sources)
 
-    parser = config.parser
-    if config.init_from and not parser and (Path(config.init_from) / manifest.PARSER).is_dir():
-        parser = str(Path(config.init_from) / manifest.PARSER)
-    trees = TreeSource(config.tree_mode, parser)
-    corpora = []
-    for pairs in (train_pairs, dev_pairs):
-        corpora.append(
-            build_corpus(pairs, trees, skip_bad_rows=config.reading.skip_bad_rows, cache=True)
-        )
-        logger.info("%s", corpora[-1].pairs.describe())
+    def read(source: Any) -> PairSet:
+        pairs = read_source(source, config.reading)
+        logger.info("%s", pairs.describe())
+        return pairs
 
+    pairs = splits.join([read(source) for source in _several(train)])
+    if dev is not None:
+        return _encoded(config, [pairs, read(dev)])
+    parts = splits.hold_out(pairs, config.seed)
+    logger.info(
+        "no --dev, so %s pairs are held out for dev, by seed %d and with no premise in training",
+        *(f"{len(parts[1]):,}", config.seed),
+    )
+    return _encoded(config, list(parts))
+
+
+def _several(train: Any) -> list[Any]:
+    """Tells a list of sources from a list of rows."""
+    is_list = isinstance(train, list | tuple)
+    return list(train) if is_list and train and not _is_row(train[0]) else [train]
+
+
+def _is_row(item: Any) -> bool:
+    if isinstance(item, list):  # A row has cells, where a source has rows.
+        return not item or not isinstance(item[0], list | tuple | Mapping)
+    return isinstance(item, tuple | Mapping | np.ndarray)
+
+
+def _encoded(config: RunConfig, pairs: list[PairSet]) -> TrainingData:
+    trees, corpora = _corpora(config, pairs)
+    counts, new_words = corpora[0].count_words(), 0
+    for absent in np.setdiff1d(range(len(config.labels)), corpora[0].labels):
+        logger.warning('no training pair has the label "%s"', config.labels[absent])
     if config.init_from:
-        source = load(config.init_from)
-        vocabulary, vectors = (
-            source.preprocessor.vocabulary,
-            source.model.embedding.get_weights()[0],
-        )
-        logger.info("keeping the vocabulary and the vectors of %s", config.init_from)
+        folder = manifest.locate(config.init_from)
+        source = Manifest.read(folder)
+        words = source.read_words(folder)
+        vectors = weights.expanded(source.read_weights(folder))[manifest.VECTORS].astype(np.float32)
+        if config.new_words:
+            added, vectors = add_words(words, vectors, counts, config.vectors, config.seed)
+            words, new_words = words + added, len(added)
+        logger.info("keeping the vocabulary of %s, with %d new words", config.init_from, new_words)
+        vocabulary = Vocabulary(words)
     else:
         vocabulary, vectors = choose_vectors(
-            corpora[0].count_words(),
+            counts,
             config.vectors,
             frozen=not config.train_vectors,
             frequent=config.frequent_words,
             width=config.vector_width,
             seed=config.seed,
         )
-    encoded_train, encoded_dev = (EncodedPairs(corpus, vocabulary) for corpus in corpora)
-    return TrainingData(encoded_train, encoded_dev, vectors, Preprocessor(vocabulary, trees))
+    train, dev = (EncodedPairs(corpus, vocabulary) for corpus in corpora)
+    return TrainingData(train, dev, vectors, Preprocessor(vocabulary, trees), config, new_words)
+
+
+def _corpora(config: RunConfig, pairs: list[PairSet]) -> tuple[TreeSource, list[Corpus]]:
+    trees, skip = TreeSource(*_source_of_trees(config)), config.reading.skip_bad_rows
+    return trees, [build_corpus(part, trees, skip_bad_rows=skip, cache=True) for part in pairs]
+
+
+def _source_of_trees(config: RunConfig) -> tuple[str, Path | None]:
+    parser = Path(config.parser) if config.parser else None
+    if config.init_from and not parser:
+        inherited = manifest.locate(config.init_from) / manifest.PARSER
+        parser = inherited if inherited.is_dir() else None
+    return config.tree_mode, parser
+
+
+def _source_of_words(config: RunConfig) -> tuple[str | None, bool]:
+    return config.init_from, config.new_words

@@ -1,6 +1,5 @@
 """The callback that watches each training step."""
 
-import math
 import signal
 import sys
 import threading
@@ -13,18 +12,11 @@ from typing import Any
 import keras
 from tqdm import tqdm
 
-from kerasnli.errors import DivergedError, Interrupted
+from kerasnli.errors import Interrupted
 from kerasnli.training.checkpoint import Progress, save_checkpoint
+from kerasnli.training.course import check_finite
 
 _BAR = "{desc} {percentage:3.0f}% |{bar:10}| {rate_noinv_fmt}, {remaining} left{postfix}"
-
-
-def diverged(step: int) -> DivergedError:
-    """The error for a loss that is not finite."""
-    return DivergedError(
-        f"training diverged: the loss is not finite at step {step}. The best weights so far, if "
-        "any, are kept. Start a new run with a lower --learning-rate."
-    )
 
 
 class Supervisor(keras.callbacks.Callback):
@@ -85,8 +77,7 @@ class Supervisor(keras.callbacks.Callback):
         self.progress.step += 1
         self.progress.seconds += now - self._clock
         self._clock = now
-        if not math.isfinite(logs["loss"]):
-            raise diverged(self.progress.step)
+        check_finite(logs["loss"], self.progress.step)
         note = (
             f"step {self.progress.step}, loss {logs['loss']:.3f}, accuracy {logs['accuracy']:.1%}"
         )

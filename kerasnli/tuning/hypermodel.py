@@ -9,10 +9,10 @@ import keras
 import keras_tuner
 
 from kerasnli.config import RunConfig, read_toml
-from kerasnli.errors import InputError
-from kerasnli.models.optimizers import compile_model, count_steps
+from kerasnli.errors import DivergedError, InputError
+from kerasnli.models.optimizers import compile_model
+from kerasnli.training.course import Course, check_finite
 from kerasnli.training.preparation import TrainingData, prepare
-from kerasnli.training.trainer import class_weights, new_model
 from kerasnli.tuning.memory import temporary_gradients
 from kerasnli.tuning.space import Space
 
@@ -21,7 +21,7 @@ class HyperModel(keras_tuner.HyperModel):
     """A config with its data, for any KerasTuner tuner. The objective is "val_accuracy".
 
     `search()` needs no arguments. A trial whose loss is not finite fails. Each trial seeds the
-    global random generators with the config's seed.
+    global random generators with the config's seed, plus one for each further execution.
 
     Args:
         config: From `make_config`. The space is laid over it.
@@ -45,7 +45,8 @@ class HyperModel(keras_tuner.HyperModel):
         super().__init__()
         tables = read_toml(space).get("space", {}) if isinstance(space, str | Path) else space
         self._space = Space.checked(config, tables)
-        self.data = data or prepare(config)
+        self.data = prepare(config) if data is None else data.suited_to(config)
+        self._fitted: list[keras_tuner.HyperParameters] = []  # The latest trial, for each fit.
 
     def config_for(self, hp: keras_tuner.HyperParameters) -> RunConfig:
         """Returns the config of a trial, which `train` takes."""
@@ -55,7 +56,9 @@ class HyperModel(keras_tuner.HyperModel):
     def build(self, hp: keras_tuner.HyperParameters) -> keras.Model:
         """Returns a trial's model, compiled."""
         try:
-            return new_model(self.config_for(hp), self.data)
+            config = self.config_for(hp)
+            seed = (config.seed + sum(trial is hp for trial in self._fitted)) % 2**31
+            return Course(config.replace(seed=seed), self.data.train).new_model(self.data.vectors)
         except InputError as error:  # Values that are valid alone may clash.
             raise keras_tuner.errors.FailedTrialError(str(error)) from None
 
@@ -76,50 +79,42 @@ class HyperModel(keras_tuner.HyperModel):
             epochs: In place of the config's length. An epoch is the steps between two scores on
                 dev: `eval_every`, or one pass. The schedule is stretched if it would end sooner.
         """
-        config, pairs = self.config_for(hp), self.data.train
-        epoch_steps = pairs.steps_per_epoch(config.batch_size)
-        planned = count_steps(config, epoch_steps)
-        interval = min(config.eval_every or epoch_steps, planned)
-        first, last = initial_epoch * interval, planned if epochs is None else epochs * interval
+        config = self.config_for(hp).replace(seed=model.config.seed)
+        self._fitted = [*(trial for trial in self._fitted if trial is hp), hp]
+        course = Course(config, self.data.train)
+        first = initial_epoch * course.interval
+        last = course.steps if epochs is None else epochs * course.interval
         with model.distribute_strategy.scope():
-            if last > planned:
-                compile_model(model, config.replace(max_steps=last), epoch_steps)
+            if last > course.steps:
+                compile_model(model, config.replace(max_steps=last), course.epoch_steps)
             model.optimizer.iterations.assign(first)
-        own = [_Guard(last - first)]
-        if config.patience:
-            own.append(
-                keras.callbacks.EarlyStopping("val_accuracy", patience=config.patience, mode="max")
+        try:
+            return model.fit(
+                validation_data=self.data.dev.by_length(),
+                steps_per_epoch=course.interval,
+                epochs=math.ceil(last / course.interval),
+                initial_epoch=initial_epoch,
+                callbacks=[_Guard(course, first, last), *callbacks],
+                **{**course.fit_arguments(first), **kwargs},
             )
-        return model.fit(
-            pairs.from_step(first, config.batch_size, config.seed),
-            validation_data=self.data.dev.by_length(),
-            steps_per_epoch=interval,
-            epochs=math.ceil(last / interval),
-            initial_epoch=initial_epoch,
-            callbacks=[*own, *callbacks],
-            **{"class_weight": class_weights(config, self.data), "shuffle": False, **kwargs},
-        )
+        except DivergedError:
+            raise keras_tuner.errors.FailedTrialError("diverged: the loss is not finite") from None
 
 
 class _Guard(keras.callbacks.Callback):
-    """Stops after a number of steps, and fails a trial that diverges.
+    """Ends a `fit` where `train` would end: at a step, out of patience, or on diverging."""
 
-    A model of NaNs still has an accuracy, so KerasTuner alone would count it as completed.
-    """
-
-    def __init__(self, steps: int) -> None:
+    def __init__(self, course: Course, step: int, last: int) -> None:
         super().__init__()
-        self.steps_left = steps
+        self.course, self.step, self.last = course, step, last
+        self.accuracies: list[float] = []
 
     def on_train_batch_end(self, batch: int, logs: Any = None) -> None:
-        self._check(logs["loss"])
-        self.steps_left -= 1
-        if self.steps_left <= 0:
-            self.model.stop_training = True
+        self.step += 1
+        check_finite(logs["loss"], self.step)
+        self.model.stop_training |= self.step >= self.last
 
     def on_test_end(self, logs: Any = None) -> None:
-        self._check(logs["loss"])
-
-    def _check(self, loss: float) -> None:
-        if not math.isfinite(loss):
-            raise keras_tuner.errors.FailedTrialError("diverged: the loss is not finite")
+        check_finite(logs["loss"], self.step)
+        self.accuracies.append(logs["accuracy"])
+        self.model.stop_training |= self.course.out_of_patience(self.accuracies)

@@ -162,3 +162,60 @@ def final_attention(layer, premise, hypothesis, tree):
     attended, alpha = look(layer, premise, times(hypothesis[-1], layer.query_kernel))
     w_r, w_x = tf.split(layer.output_kernel, [premise.shape[1], -1])
     return tf.tanh(times(attended, w_r) + times(hypothesis[-1], w_x)), alpha[None]
+
+
+def up_the_tree(cell, tree, word_state, inputs=lambda number: None):
+    """The nodes in post-order. `word_state` and `inputs` take a node's number in that order."""
+    made = []
+
+    def visit(node):
+        if isinstance(node, int):
+            made.append(word_state(len(made)))
+        else:
+            left, right = visit(node[0]), visit(node[1])
+            made.append(compose(cell, left, right, inputs(len(made))))
+        return made[-1]
+
+    visit(tree)
+    return tf.stack([node.h for node in made])
+
+
+def context_encoder(encoder, tree):
+    """A BiLSTM's states as the leaves of a TreeLSTM."""
+    vectors = list(tf.gather(encoder.embedding.embeddings.value, words_of(tree)))
+
+    def read(cell, vectors):
+        state = zero(cell.units)
+        return [state := lstm(cell, vector, state) for vector in vectors]
+
+    forward, backward = encoder.readers
+    both = zip(read(forward, vectors), read(backward, vectors[::-1])[::-1], strict=True)
+    words = iter([Node(join(a.h, b.h), join(a.c, b.c)) for a, b in both])
+    return up_the_tree(encoder.cell, tree, lambda _: next(words))
+
+
+def compare_with(layer, tree, own, other):
+    """One side of Chen et al. (2017): align, compare, compose and pool."""
+    alphas = [tf.nn.softmax(tf.linalg.matvec(other, state)) for state in own]
+    compared = []
+    for state, alpha in zip(own, alphas, strict=True):
+        found = times(alpha, other)
+        features = join(state, found, state - found, state * found)
+        compared.append(tf.nn.relu(times(features, layer.compare.kernel) + layer.compare.bias))
+
+    def word_state(number):
+        gates = times(compared[number], layer.word_gates.kernel) + layer.word_gates.bias
+        i, o, g = tf.split(gates, 3)
+        c = tf.sigmoid(i) * tf.tanh(g)
+        return Node(tf.sigmoid(o) * tf.tanh(c), c)
+
+    states = up_the_tree(layer.cell, tree, word_state, compared.__getitem__)
+    return join(tf.reduce_max(states, 0), tf.reduce_mean(states, 0), states[-1]), tf.stack(alphas)
+
+
+def tree_align(encoder, comparison, premise, hypothesis):
+    """A pair's features, and the weights of its hypothesis over its premise."""
+    first, second = context_encoder(encoder, premise), context_encoder(encoder, hypothesis)
+    of_premise, _ = compare_with(comparison, premise, first, second)
+    of_hypothesis, alphas = compare_with(comparison, hypothesis, second, first)
+    return join(of_premise, of_hypothesis), alphas

@@ -1,3 +1,5 @@
+import random
+
 import keras
 import numpy as np
 import pytest
@@ -27,7 +29,6 @@ def test_a_tree_model_learns_swapped_roles_and_a_bag_of_words_cannot():
         sizes = {"units": 32, "vector_width": 32, "mlp_units": 64, "batch_size": 64}
         config = support.tiny_config(name, **sizes, learning_rate=5e-3, epochs=3)
         data = kerasnli.prepare(config, train, roles)
-        keras.utils.set_random_seed(0)
         model = kerasnli.build_model(config, data.vectors)
         kerasnli.compile_model(model, config, data.train.steps_per_epoch(64))
         model.fit(data.train.shuffled(64), epochs=3, verbose=0, shuffle=False)
@@ -38,7 +39,6 @@ def test_a_tree_model_learns_swapped_roles_and_a_bag_of_words_cannot():
 
 def test_a_curved_start_makes_the_first_layer_see_only_the_difference():
     def answers(**settings):
-        keras.utils.set_random_seed(0)
         config = support.tiny_config("bow", **settings)
         model = kerasnli.build_model(config, np.ones((5, 3), np.float32))
         features = tf.constant([[0.0] * 6, [1.0, 2, 3] * 2, [1.0, 2, 3, 0, 0, 0]])
@@ -52,7 +52,6 @@ def test_a_curved_start_makes_the_first_layer_see_only_the_difference():
 
 
 def test_an_aligned_lstm_att_starts_by_attending_to_the_hypothesis_word():
-    keras.utils.set_random_seed(0)
     vectors = np.random.default_rng(0).normal(0, 0.35, (9, 300)).astype(np.float32)
     model = kerasnli.build_model(kerasnli.make_config("lstm-att"), vectors)
     words = np.arange(2, 9)
@@ -123,3 +122,24 @@ def test_the_paper_recipes_decay_as_the_papers_say():
     assert rates("spinn", 0, 20_000) == ["RMSprop", None, 7e-3, 7e-3 * 0.75**2]
     assert rates("lstm-att", 0, 100) == ["FusedAdam", 5, 1e-3, 9e-4]
     assert rates("bow", 0, 100) == ["FusedAdam", None, 1e-3, 1e-3]
+
+
+def test_the_seed_decides_the_first_weights_and_the_global_generator_is_left_alone():
+    def first(seed):
+        config = support.tiny_config("lstm", seed=seed)
+        return kerasnli.build_model(config, np.ones((5, 3), np.float32)).get_weights()[1]
+
+    state = random.getstate()
+    assert (first(1) == first(1)).all() and not np.allclose(first(1), first(2))
+    assert random.getstate() == state
+
+
+def test_the_l2_given_to_compile_model_takes_effect():
+    config = support.tiny_config("bow")
+    model = kerasnli.build_model(config, np.ones((5, 3), np.float32))
+    y, y_pred = tf.constant([0]), tf.constant([[0.5, 0.25, 0.25]])
+    squares = sum(np.square(weight.numpy()).sum() for weight in model.trainable_weights)
+    for l2 in (0.01, 0):
+        kerasnli.compile_model(model, config.replace(l2=l2), 1)
+        loss = float(model.compute_loss(y=y, y_pred=y_pred))
+        assert loss == pytest.approx(np.log(2) + l2 * squares) and model.config.l2 == l2

@@ -1,5 +1,8 @@
 """What every preset must do."""
 
+import json
+import subprocess
+import sys
 from pathlib import Path
 
 import keras
@@ -19,6 +22,21 @@ HYPOTHESES = ["The dog is chasing the man.", "A zebra is waking a shy farmer.", 
 SESSION_CLIENT = Path(__file__).parents[1] / "serving" / "session_client.py"
 
 
+@pytest.fixture(scope="session")
+def without_kerasnli():
+    """Sends a request to one process that serves all presets' exports, and returns its answer."""
+    command = [sys.executable, SESSION_CLIENT]
+    with subprocess.Popen(
+        command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
+    ) as client:
+
+        def ask(request):
+            print(json.dumps(request), file=client.stdin, flush=True)
+            return json.loads(client.stdout.readline())
+
+        yield ask
+
+
 def by_preset(name):
     return pytest.param(name, marks=pytest.mark.xdist_group(name))
 
@@ -33,10 +51,10 @@ def fitted(request):
         mlp_dropout=0.01,
         learning_rate=1e-2,
         max_steps=150,
+        trees="auto" if request.param == "tree-align" else "balanced",  # One export has a parser.
     )
     pairs = PairSet(support.corpus()[0].pairs[:40:4])
     data = kerasnli.prepare(config, pairs, pairs)
-    keras.utils.set_random_seed(0)
     model = kerasnli.build_model(config, data.vectors)
     kerasnli.compile_model(model, config, steps_per_epoch=1)
     inputs, _ = data.train.load(np.arange(10))
@@ -96,7 +114,9 @@ def test_hypothesis_only_ignores_the_premise(fitted):
     assert not np.allclose(run.model(inputs), run.model(other))
 
 
-def test_its_export_agrees_with_it_in_a_process_without_kerasnli(fitted, tmp_path):
+def test_its_export_agrees_with_it_in_a_process_without_kerasnli(
+    fitted, without_kerasnli, tmp_path
+):
     run = fitted[0]
     texts = {"premise": PREMISES, "hypothesis": HYPOTHESES}
     corpus = support.encoded(run, PREMISES, HYPOTHESES).corpus
@@ -107,7 +127,7 @@ def test_its_export_agrees_with_it_in_a_process_without_kerasnli(fitted, tmp_pat
     calls = {"serving_default": texts, "from_parses": parses}
     calls |= {"encode": {"sentence": PREMISES}} if run.model.encodes else {"explain": texts}
     request = {"export": str(run.export(tmp_path)), "calls": calls}
-    answers = support.run_script(SESSION_CLIENT, request)
+    answers = without_kerasnli(request)
     assert answers["signatures"] == sorted(calls)
 
     predictions = run.predict(PREMISES, HYPOTHESES)

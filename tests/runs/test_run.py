@@ -2,7 +2,9 @@ import json
 import shutil
 
 import numpy as np
+import pandas as pd
 import pytest
+import tensorflow as tf
 
 import kerasnli
 from kerasnli.errors import InputError
@@ -44,6 +46,8 @@ def pickled(folder):
         (edit_manifest(config={"units": "many"}), "damaged.*units must be a whole number"),
         (edit_manifest(config={"model": "os.system"}), 'unknown model "os.system"'),
         (lambda f: (f / "vocabulary.json").write_text('["a"]'), "vocabulary.json .it was changed"),
+        (edit_manifest(vector_width=-1), "its vector_width is -1"),
+        (edit_manifest(vector_width=10**12), "has the shape"),
         (lambda f: (f / "vocabulary.json").write_text("3"), "not a list of words"),
         (lambda f: (f / "weights.npz").write_bytes(b"PK"), "cannot use weights.npz"),
         (lambda f: (f / "weights.npz").unlink(), "has no weights"),
@@ -87,3 +91,26 @@ def test_bad_arguments_are_named(saved):
         run.predict(["a", "b"], ["c", " "])
     with pytest.raises(InputError, match="no sentence vectors"):
         run.encode("a")
+
+
+@pytest.mark.parametrize("kind", [tuple, iter, np.array, pd.Series, tf.constant])
+def test_predict_takes_any_sequence_and_one_string_against_many(saved, kind):
+    run, many = saved[0], ["A dog runs.", "No goat"]
+    expected = run.predict(["A cat"] * 2, many)
+    assert run.predict("A cat", kind(many)) == run.predict(kind(["A cat"] * 2), many) == expected
+    assert run.predict(kind(many), "A cat") == run.predict(many, ["A cat"] * 2) != expected
+
+
+@pytest.mark.parametrize("missing", [None, np.nan, pd.NA])
+def test_a_missing_value_is_named_by_its_row(saved, missing):
+    with pytest.raises(InputError, match="row 2: the hypothesis is (missing|empty)"):
+        saved[0].predict("A cat", pd.Series(["a", missing], dtype=object))
+    with pytest.raises(InputError, match="must be one column"):
+        saved[0].predict("A cat", pd.DataFrame({"hypothesis": ["a", missing]}))
+
+
+def test_weights_that_overflow_give_an_error_and_no_label(saved):
+    run = kerasnli.load(saved[1])
+    run.model.set_weights([np.full_like(weights, 3e38) for weights in run.model.get_weights()])
+    with pytest.raises(InputError, match="not finite"):
+        run.predict("A cat", "A dog")

@@ -7,16 +7,16 @@ sys.modules["kerasnli"] = None
 
 import tensorflow.compat.v1 as tf  # noqa: E402
 
-request = json.load(sys.stdin)
-answers = {}
-with tf.Session(graph=tf.Graph()) as session:
-    graph = tf.saved_model.loader.load(session, ["serve"], request["export"])
-    for name, inputs in request["calls"].items():
-        signature = graph.signature_def[name]
-        outputs = session.run(
-            {key: info.name for key, info in signature.outputs.items()},
-            {signature.inputs[key].name: strings for key, strings in inputs.items()},
-        )
-        answers[name] = {key: value.tolist() for key, value in outputs.items()}
-answers["signatures"] = sorted(name for name in graph.signature_def if not name.startswith("__"))
-print(json.dumps(answers, default=bytes.decode))
+for line in sys.stdin:  # One request and one answer a line, so that one process serves many.
+    request, answers = json.loads(line), {}
+    with tf.Session(graph=tf.Graph()) as session:
+        graph = tf.saved_model.loader.load(session, ["serve"], request["export"])
+        for name, inputs in request["calls"].items():
+            signature = graph.signature_def[name]
+            outputs = session.run(
+                {key: info.name for key, info in signature.outputs.items()},
+                {signature.inputs[key].name: strings for key, strings in inputs.items()},
+            )
+            answers[name] = {key: value.tolist() for key, value in outputs.items()}
+    answers["signatures"] = sorted(n for n in graph.signature_def if not n.startswith("__"))
+    print(json.dumps(answers, default=bytes.decode), flush=True)

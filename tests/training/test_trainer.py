@@ -1,22 +1,35 @@
 import errno
 import json
-import signal
+import shutil
 
 import numpy as np
 import pytest
 import tensorflow as tf
 
 import kerasnli
-from kerasnli.errors import DivergedError, InputError, Interrupted
-from kerasnli.training import trainer
-from kerasnli.training.checkpoint import Progress
+from kerasnli.errors import DivergedError, InputError
+from kerasnli.storage.manifest import Manifest
+from kerasnli.training.course import Course
 from kerasnli.training.supervisor import Supervisor
 from tests import support
+
+pytestmark = pytest.mark.xdist_group("trainer")
+
+
+def config_in(folder):
+    return support.tiny_config("bow", **support.write_corpus(folder), epochs=3, patience=0)
 
 
 @pytest.fixture
 def config(tmp_path):
-    return support.tiny_config("bow", **support.write_corpus(tmp_path), epochs=3, patience=0)
+    return config_in(tmp_path)
+
+
+@pytest.fixture(scope="module")
+def unbroken(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("unbroken")
+    kerasnli.train(config_in(folder), folder / "run")
+    return folder / "run"
 
 
 def weights_of(run):
@@ -51,11 +64,11 @@ def test_a_run_keeps_its_best_weights_its_history_and_its_logs(config, tmp_path)
     assert steps == {6, 12, 18, 20}
 
 
-def test_the_seed_decides_the_run(config, tmp_path):
-    for name, seed in (("a", 1), ("b", 1), ("c", 2)):
+def test_the_seed_decides_the_run(config, tmp_path, unbroken):
+    for name, seed in (("same", 0), ("other", 1)):
         kerasnli.train(config.replace(seed=seed), tmp_path / name)
-    np.testing.assert_array_equal(weights_of(tmp_path / "a"), weights_of(tmp_path / "b"))
-    assert not np.allclose(weights_of(tmp_path / "a"), weights_of(tmp_path / "c"))
+    np.testing.assert_array_equal(weights_of(tmp_path / "same"), weights_of(unbroken))
+    assert not np.allclose(weights_of(tmp_path / "other"), weights_of(unbroken))
 
 
 def test_it_stops_early_when_dev_stops_improving(config, tmp_path):
@@ -65,14 +78,10 @@ def test_it_stops_early_when_dev_stops_improving(config, tmp_path):
     assert (summary["steps"], summary["best_step"], summary["stopped_early"]) == (18, 6, True)
 
 
-def test_patience_counts_from_the_best_score():
-    history = [{"step": n, "dev_accuracy": a} for n, a in enumerate([0.5, 0.4, 0.6, 0.6, 0.5])]
-    assert [Progress(history=history).out_of_patience(p) for p in range(4)] == [
-        False,
-        True,
-        True,
-        False,
-    ]
+def test_patience_counts_from_the_best_score(config):
+    pairs, scores = kerasnli.prepare(config).train, [0.5, 0.4, 0.6, 0.6, 0.5]
+    ends = [Course(config.replace(patience=p), pairs).out_of_patience(scores) for p in range(4)]
+    assert ends == [False, True, True, False]
 
 
 def test_a_nan_loss_stops_the_run_and_leaves_the_best_weights(config, tmp_path, monkeypatch):
@@ -87,15 +96,13 @@ def test_a_nan_loss_stops_the_run_and_leaves_the_best_weights(config, tmp_path, 
 
 
 @pytest.mark.parametrize("step", [4, 6, 18], ids=["inside an epoch", "at its end", "at the last"])
-def test_sigint_saves_and_the_run_goes_on_unchanged(config, tmp_path, monkeypatch, step):
-    kerasnli.train(config, tmp_path / "unbroken")
-    at_step(monkeypatch, step, lambda _: signal.raise_signal(signal.SIGINT))
-    with pytest.raises(Interrupted, match=f"step {step}"):
+def test_sigint_saves_and_the_run_goes_on_unchanged(config, tmp_path, unbroken, step):
+    with support.interrupted_at(step):
         kerasnli.train(config, tmp_path / "run")
     kerasnli.train(config, tmp_path / "run")
-    ends = [json.loads((tmp_path / n / "history.json").read_text()) for n in ("run", "unbroken")]
+    ends = [json.loads((r / "history.json").read_text()) for r in (tmp_path / "run", unbroken)]
     assert [row["loss"] for row in ends[0]] == pytest.approx([row["loss"] for row in ends[1]])
-    np.testing.assert_array_equal(weights_of(tmp_path / "run"), weights_of(tmp_path / "unbroken"))
+    np.testing.assert_array_equal(weights_of(tmp_path / "run"), weights_of(unbroken))
 
 
 def test_a_full_disk_leaves_the_last_checkpoint_whole(config, tmp_path, monkeypatch, caplog):
@@ -112,8 +119,8 @@ def test_a_full_disk_leaves_the_last_checkpoint_whole(config, tmp_path, monkeypa
     assert "continuing from step 8" in caplog.text
 
 
-def test_an_existing_run_is_never_overwritten(config, tmp_path):
-    run = tmp_path / "run"
+def test_an_existing_run_is_never_overwritten(config, tmp_path, unbroken):
+    run = shutil.copytree(unbroken, tmp_path / "run")
     summary, before = kerasnli.train(config, run), weights_of(run)
     with pytest.raises(InputError, match="batch_size was 16 and is now 8"):
         kerasnli.train(config.replace(batch_size=8), run)
@@ -129,21 +136,9 @@ def test_an_existing_run_is_never_overwritten(config, tmp_path):
 
 def test_a_start_that_was_cut_short_can_start_again(config, tmp_path, monkeypatch):
     with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
-        patch.setattr(trainer.Manifest, "write", lambda *_: 1 / 0)
+        patch.setattr(Manifest, "write", lambda *_: 1 / 0)
         kerasnli.train(config, tmp_path / "run")
     assert kerasnli.train(config, tmp_path / "run")["steps"] == 18
-
-
-def test_init_from_starts_from_a_runs_weights_and_sizes(config, tmp_path):
-    source = tmp_path / "source"
-    kerasnli.train(config, source)
-    files = {"train": config.dev, "dev": config.dev}
-    tuned = kerasnli.make_config(init_from=source, **files, learning_rate=1e-5, max_steps=2)
-    assert (tuned.model, tuned.mlp_units) == ("bow", 16)
-    kerasnli.train(tuned, tmp_path / "tuned")
-    assert 0 < np.abs(weights_of(tmp_path / "tuned") - weights_of(source)).max() < 1e-4
-    with pytest.raises(InputError, match="mlp_units is 5, but the run to fine-tune has 16"):
-        kerasnli.make_config(init_from=source, mlp_units=5)
 
 
 def test_class_weights_even_out_the_labels(config):
@@ -151,6 +146,6 @@ def test_class_weights_even_out_the_labels(config):
     rows = [(p.premise, p.hypothesis, p.label) for p in train.pairs if p.label or p.line < 30]
     dataset = tf.data.Dataset.from_tensor_slices(tuple(map(list, zip(*rows, strict=True))))
     data = kerasnli.prepare(config, dataset, dev)
-    weights = trainer.class_weights(config.replace(balance_classes=True), data)
+    weights = Course(config.replace(balance_classes=True), data.train).class_weights()
     totals = np.bincount(data.train.corpus.labels) * list(weights.values())
     assert totals == pytest.approx([len(rows) / 3] * 3) and weights[0] > 2

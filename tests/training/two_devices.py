@@ -26,12 +26,19 @@ dataset = tf.data.Dataset.from_generator(
 
 answer = {}
 for name, devices in (("one", None), ("two", "CPU:0,CPU:1")):
-    keras.utils.set_random_seed(0)
     with choose_strategy(devices).scope():
         model = kerasnli.build_model(config, data.vectors)
         answer["start"] = np.concatenate([w.ravel() for w in model.get_weights()]).tolist()
-        model.compile(keras.optimizers.SGD(0.01), "sparse_categorical_crossentropy")
-    model.fit(dataset, verbose=0, shuffle=False)
+        model.compile(
+            keras.optimizers.SGD(0.01, global_clipnorm=1), "sparse_categorical_crossentropy"
+        )
+    answer[f"{name} loss"] = model.fit(dataset, verbose=0, shuffle=False).history["loss"]
     answer[name] = np.concatenate([w.ravel() for w in model.get_weights()]).tolist()
+
+with (strategy := choose_strategy("all")).scope():
+    head = kerasnli.layers.Classifier(dropout=0.5)
+    head.build((None, 2))
+masks = tf.function(lambda: strategy.run(lambda: head.drop(tf.ones(64), training=True)))()
+answer["masks"] = [mask.numpy().tolist() for mask in masks.values]
 answer["status"] = main(request["command"])
 print(json.dumps(answer))

@@ -118,3 +118,25 @@ def test_the_example_script_leaves_a_run(settings, tmp_path):
     script = runpy.run_path(str(ROOT / "tuning" / "bayesian.py"))
     script["main"]([str(space), str(tmp_path / "out"), "--trials", "1"])
     assert 0.25 <= load(tmp_path / "out" / "best").config.l2 <= 0.5
+
+
+def test_each_execution_of_a_trial_has_its_own_seed(config, data, tmp_path):
+    seeds = []
+
+    class Watch(keras.callbacks.Callback):
+        def on_train_begin(self, logs=None):
+            seeds.append(self.model.config.seed)
+
+    hypermodel = HyperModel(config.replace(max_steps=1), {"l2": {"values": [0, 1e-6]}}, data)
+    tuner = keras_tuner.GridSearch(
+        hypermodel, "val_accuracy", executions_per_trial=2, directory=tmp_path
+    )
+    tuner.search(callbacks=[Watch()], verbose=0)
+    assert seeds == [0, 1, 0, 1]
+
+
+def test_a_trial_runs_out_of_patience_where_train_does(config, data, tmp_path):
+    still = config.replace(max_steps=20, eval_every=2, patience=2, learning_rate=1e-12)
+    hypermodel, hp = HyperModel(still, {"l2": {"values": [0]}}, data), hyperparameters({})
+    history = hypermodel.fit(hp, hypermodel.build(hp), verbose=0).history
+    assert 2 * len(history["loss"]) == train(still, tmp_path, data)["steps"] == 6
