@@ -55,7 +55,7 @@ class Setting:
     repeats: bool = False
     added: bool = False
     name: str = ""  # These three come from the dataclass's field.
-    kind: type = str
+    kind: Any = str
     default: Any = None
 
     def checked(self, value: Any) -> Any:

@@ -32,10 +32,11 @@ class Ensemble(PairTask):
     def match_packed(self, pairs: PackedPairs, training: bool) -> Match:
         matches = [member.match_packed(pairs, training) for member in self.members]
         features = tf.concat([match.features for match in matches], axis=1)
-        if not self.explains:
+        alignments = [match.alignment for match in matches if match.alignment is not None]
+        if not alignments:
             return Match(features)
-        weights = _mean([match.alignment.weights for match in matches])
-        return Match(features, matches[0].alignment._replace(weights=weights))
+        weights = _mean([alignment.weights for alignment in alignments])
+        return Match(features, alignments[0]._replace(weights=weights))
 
     def encode_packed(self, sentences: Sentences) -> tf.Tensor:
         return tf.concat([member.encode_packed(sentences) for member in self.members], axis=1)

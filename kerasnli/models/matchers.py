@@ -13,12 +13,10 @@ from kerasnli.models.parts import Alignment, Match, Matcher, PackedPairs
 class PairFeatures(Matcher):
     """Sees one vector of each sentence, and joins them with their difference and product."""
 
+    encodes = True
+
     def __init__(self, config: RunConfig, state_width: int) -> None:
         self.width = (2 if self.side_by_side else 4) * state_width
-
-    def vector(self, sentences: Constituents) -> tf.Tensor:
-        """Each sentence's vector, which `Run.encode` also gives."""
-        return sentences.root
 
     def match(self, both: Constituents, pairs: PackedPairs, training: bool) -> Match:
         vectors = tf.split(self.vector(both), 2)
@@ -75,7 +73,7 @@ class AlignAndCompare(Matcher):
     def __init__(self, config: RunConfig, state_width: int) -> None:
         self.width = 6 * config.units
         self.comparison, self.norm = TreeComparison(config.units), BatchNorm(epsilon=1e-3)
-        self.comparison.build([(None, None, state_width)])
+        self.comparison.build(((None, None, state_width),))
         self.norm.build((None, self.width))
 
     def match(self, both: Constituents, pairs: PackedPairs, training: bool) -> Match:

@@ -25,7 +25,7 @@ class PairModel(PairTask):
             for name, layer in vars(part).items():  # Keras tracks and stores them by these names.
                 if isinstance(layer, keras.layers.Layer):
                     setattr(self, name, layer)
-        self.encodes = hasattr(self.matcher_part, "vector")
+        self.encodes = self.matcher_part.encodes
         self.explains = self.matcher_part.explains
 
     def match_packed(self, pairs: PackedPairs, training: bool) -> Match:

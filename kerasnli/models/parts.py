@@ -85,6 +85,7 @@ class Matcher:
     """Makes `width` features of a pair from its sentences' states."""
 
     width: int
+    encodes = False  # Whether it sees one vector of each sentence, which `vector` then gives.
     explains = False  # Whether `match` gives an alignment.
     side_by_side = False  # Whether the features are just the two sentences' vectors.
 
@@ -94,6 +95,10 @@ class Matcher:
     def match(self, both: Constituents, pairs: PackedPairs, training: bool) -> Match:
         """Takes the states of the premises, and then of the hypotheses."""
         raise NotImplementedError
+
+    def vector(self, sentences: Constituents) -> tf.Tensor:
+        """Each sentence's vector, as `Run.encode` gives it."""
+        return sentences.root
 
 
 class Head:

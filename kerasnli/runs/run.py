@@ -41,7 +41,7 @@ class Prediction:
     def of(cls, probabilities: np.ndarray, labels: Sequence[str]) -> "Prediction":
         """Names a model's outputs."""
         named = dict(zip(labels, probabilities.tolist(), strict=True))
-        return cls(labels[probabilities.argmax()], named)
+        return cls(labels[int(probabilities.argmax())], named)
 
 
 class Run:
@@ -78,8 +78,9 @@ class Run:
         the other side.
         """
         pairs = self._encode_texts(premises, hypotheses)
-        rows = [] if pairs is None else self.probabilities(pairs)
-        return [Prediction.of(row, self.labels) for row in rows]
+        if pairs is None:
+            return []
+        return [Prediction.of(row, self.labels) for row in self.probabilities(pairs)]
 
     def explain(self, premises: Texts, hypotheses: Texts) -> list[Explanation]:
         """Gives an attention model's weights, with the text of each constituent."""
@@ -124,7 +125,7 @@ class Run:
         from kerasnli.serving.export import export  # TF Serving's messages are slow to import.
 
         def predict(*texts: list[str]) -> np.ndarray:
-            return self.probabilities(self._encode_texts(*texts))
+            return np.array([list(p.probabilities.values()) for p in self.predict(*texts)])
 
         return export(Signatures(self.model, self.preprocessor), Path(folder), predict)
 
