@@ -1,3 +1,4 @@
+import contextlib
 import gzip
 import lzma
 import zipfile
@@ -124,6 +125,14 @@ def test_bad_row_is_named_whether_wanted_or_not(row, message, wanted, tmp_path):
 def test_unreadable_file_is_explained(content, message, tmp_path):
     with pytest.raises(InputError, match=message):
         load_vectors(write(tmp_path, content), {"a": 1})
+
+
+def test_damage_anywhere_in_a_zip_is_explained_or_harmless(tmp_path):
+    whole = zipped({"é.txt": TEXT})
+    for place in range(len(whole)):
+        path = write(tmp_path, whole[:place] + bytes([whole[place] ^ 0x80]) + whole[place + 1 :])
+        with contextlib.suppress(InputError):
+            assert first_vectors(path, 9).words == ["the", "café", "7"]
 
 
 def test_zip_member_is_chosen_by_name(tmp_path):
