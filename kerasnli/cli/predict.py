@@ -163,7 +163,7 @@ def _describe(row: Row) -> str:
 
 
 def _describe_attention(explanation: "Explanation") -> str:
-    looks = [(printable(phrase), *rest) for phrase, *rest in explanation.strongest()]
+    looks = [(printable(phrase), seen, weight) for phrase, seen, weight in explanation.strongest()]
     width = min(40, max(len(look[0]) for look in looks))
     lines = [
         f"premise:    {explanation.premise_tree}",

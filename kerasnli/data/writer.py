@@ -58,7 +58,7 @@ def write_predictions(
         for values in table:
             cells = [_cell(value, labels, exact) for value in values]
             # The csv module leaves a lone carriage return unquoted when rows end in a line feed.
-            quoting = csv.QUOTE_ALL if "\r" in "".join(cells) else csv.QUOTE_MINIMAL
+            quoting: Any = csv.QUOTE_ALL if "\r" in "".join(cells) else csv.QUOTE_MINIMAL
             csv.writer(stream, lineterminator="\n", quoting=quoting).writerow(cells)
 
 
