@@ -144,8 +144,9 @@ def check_folder(folder: Path) -> None:
 def check_vacant(folder: Path) -> None:
     """Raises InputError unless `folder` is a new or empty folder that can be written in."""
     real = Path(os.path.realpath(folder))
-    if os.path.exists(real) and (not real.is_dir() or any(real.iterdir())):
-        raise InputError(f"{folder} already exists. Give a new or empty folder.")
+    with _writing(folder):
+        if os.path.exists(real) and (not real.is_dir() or any(real.iterdir())):
+            raise InputError(f"{folder} already exists. Give a new or empty folder.")
     check_folder(folder)
 
 
