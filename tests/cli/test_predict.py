@@ -92,7 +92,7 @@ def test_every_form_has_the_run_s_labels_in_the_input_s_order(run, predicted):
 
 
 @pytest.mark.parametrize("name", ["out.csv", "out.jsonl"])
-def test_a_file_of_predictions_reads_back(predicted, tmp_path, name):
+def test_a_file_of_predictions_reads_back(run, predicted, tmp_path, name):
     gold = [LABELS[row["id"] % 5] for row in ROWS]
     rows = [{**row, "label": label} for row, label in zip(ROWS, gold, strict=True)]
     predicted(rows, "--out", tmp_path / name)
@@ -101,6 +101,8 @@ def test_a_file_of_predictions_reads_back(predicted, tmp_path, name):
         reading = kerasnli.ReadOptions(labels=LABELS, label_column=column)
         pairs = kerasnli.read_pairs(tmp_path / name, reading).pairs
         assert [LABELS[pair.label] for pair in pairs] == expected
+    own = output_of("evaluate", tmp_path / name, "--run", run, "--label-column", "label", "--json")
+    assert read_rows(own)[0]["accuracy"] == 1
 
 
 def test_each_chunk_is_written_before_the_next_is_scored(predicted, before_scoring):
