@@ -5,6 +5,10 @@ import re
 # What a terminal obeys instead of showing: C0, DEL and C1 codes, line and paragraph separators,
 # and overrides of the writing direction. Lone surrogates stand for raw bytes, as in file names.
 CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+_NO_MEMORY = re.compile(
+    r"\bOOM\b|(?i:out.of.memory|failed to allocate)|ALLOC_FAILED|bad_alloc|"
+    r"Dst tensor is not initialized"  # A copy to a GPU that is full.
+)
 
 
 def printable(text: str, keep: str = "") -> str:
@@ -13,10 +17,10 @@ def printable(text: str, keep: str = "") -> str:
 
 
 def is_out_of_memory(error: BaseException) -> bool:
-    """Whether Python or TensorFlow ran out of memory. TensorFlow's class also means a full disk."""
-    exhausted = type(error).__name__ == "ResourceExhaustedError"
-    wording = r"\bOOM\b|(?i:out of memory|failed to allocate)"
-    return isinstance(error, MemoryError) or (exhausted and bool(re.search(wording, str(error))))
+    """Whether Python or TensorFlow ran out of memory. TensorFlow tells only by its wording."""
+    if type(error).__module__.startswith("tensorflow."):
+        return bool(_NO_MEMORY.search(str(error)))
+    return isinstance(error, MemoryError)
 
 
 class InputError(ValueError):

@@ -157,6 +157,7 @@ def test_a_signal_leaves_the_old_file_and_no_partial_one(predicted, before_scori
     "error, message",
     [
         (MemoryError(), "out of memory"),
+        (tf.errors.InternalError(None, None, "CUDA_ERROR_OUT_OF_MEMORY"), "out of memory"),
         (tf.errors.ResourceExhaustedError(None, None, "OOM when allocating\n..."), "out of memory"),
         (
             tf.errors.ResourceExhaustedError(None, None, "failed to allocate memory"),
