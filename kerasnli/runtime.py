@@ -1,6 +1,7 @@
 """Process-wide settings. Nothing here runs on import: a program asks for it."""
 
 import ctypes
+import gc
 import logging
 import os
 import platform
@@ -8,6 +9,7 @@ import sys
 import tempfile
 
 _STDERR = 2
+_OBJECTS_BETWEEN_COLLECTIONS = 100_000  # Python's own is 700.
 _M_TRIM_THRESHOLD, _M_TOP_PAD, _M_MMAP_THRESHOLD = -1, -2, -3  # From glibc's malloc.h.
 
 
@@ -16,11 +18,13 @@ def tune_process() -> None:
 
     It turns on oneDNN, lets GPU memory grow on demand and quiets TensorFlow's start-up log,
     each unless the environment already says otherwise. It also has glibc keep freed memory,
-    so that each step's large tensors are not faulted in again page by page.
+    so that each step's large tensors are not faulted in again page by page. And Python
+    collects garbage less often, since importing and tracing make millions of lasting objects.
     """
     os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "1")
     os.environ.setdefault("TF_FORCE_GPU_ALLOW_GROWTH", "true")
     os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     if platform.libc_ver()[0] == "glibc":
         libc = ctypes.CDLL(None)
         libc.mallopt(_M_MMAP_THRESHOLD, 32 << 20)  # The largest that glibc accepts.

@@ -1,10 +1,13 @@
 """`kerasnli train`"""
 
 import argparse
+from pathlib import Path
 
 from kerasnli.cli import options
 from kerasnli.config import read_toml
 from kerasnli.runtime import import_tensorflow_quietly
+from kerasnli.storage.manifest import MANIFEST
+from kerasnli.training.folder import check_claimable
 
 HELP = "train a model, or continue a run that was stopped"
 
@@ -16,6 +19,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     config = options.config_from(args, read_toml(args.config) if args.config else {})
+    check_claimable(Path(args.out), MANIFEST)
     import_tensorflow_quietly()
     from kerasnli.training.trainer import train
 

@@ -143,12 +143,9 @@ class RowReader:
 @contextmanager
 def open_rows(file: str) -> Iterator[RowReader]:
     """Opens a file of vectors or `archive.zip::member`, compressed or not."""
-    try:
-        with open_source(file, lambda member: True) as source:
-            stream: Any = source.stream  # A zip's member is slow to read by the line.
-            yield RowReader(io.BufferedReader(stream, MAX_LINE_BYTES), source.name)
-    except (NotImplementedError, UnicodeDecodeError) as error:  # From a zip's directory.
-        raise InputError(f"{file} is damaged ({error}). Get a new copy.") from None
+    with open_source(file, lambda member: True) as source:
+        stream: Any = source.stream  # A zip's member is slow to read by the line.
+        yield RowReader(io.BufferedReader(stream, MAX_LINE_BYTES), source.name)
 
 
 def _may_be_huge(values: bytes) -> bool:

@@ -35,7 +35,14 @@ _UNSUPPORTED = {
 _CLUTTER = re.compile(
     r"(^|/)(__MACOSX/|\.[^./]|Icon\r?$|Thumbs\.db$|(readme|licen[sc]e)[^/]*$)|\.md$|/$", re.I
 )
-_DAMAGE = (EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, gzip.BadGzipFile)
+_DAMAGE = (
+    EOFError,
+    zlib.error,
+    lzma.LZMAError,
+    zipfile.BadZipFile,
+    gzip.BadGzipFile,
+    NotImplementedError,
+)
 
 
 class Source(NamedTuple):
