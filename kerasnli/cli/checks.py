@@ -7,6 +7,7 @@ import argparse
 import os
 from pathlib import Path
 
+from kerasnli.config import RunConfig
 from kerasnli.data.formats.containers import open_source
 from kerasnli.errors import InputError
 from kerasnli.files import check_folder
@@ -15,24 +16,39 @@ from kerasnli.storage.manifest import Manifest, locate
 
 def check_paths(args: argparse.Namespace) -> None:
     """Raises InputError for an input, run or parser that is not there, or an unusable `--out`."""
-    for source in _values(args, "file", "input", "train", "dev", "test"):
-        _check_input(source)
+    _check_sources(args)
     for run in _values(args, "run", "runs"):
         Manifest.read(locate(run))
-    for parser in _values(args, "parser"):
-        if parser and not os.path.isfile(Path(parser, "parser.json")):
-            raise InputError(
-                f"{parser} is not a parser: it has no parser.json. "
-                "Give a folder that `kerasnli train-parser` wrote."
-            )
     if args.command not in ("predict", "report"):  # These write files, and check them themselves.
         for out in _values(args, "out"):
             check_folder(Path(out))
 
 
-def _values(args: argparse.Namespace, *names: str) -> list[str]:
-    given = [getattr(args, name, None) for name in names]
-    listed = [value if isinstance(value, list) else [value] for value in given]
+def check_config(config: RunConfig) -> None:
+    """The same for the places that a config names, which may come from a file."""
+    from kerasnli.data.vectors import local_file
+
+    _check_sources(config)
+    if config.uses("vectors") and config.vectors != "none":
+        local_file(config.vectors)
+    if config.snli and not os.path.exists(config.snli):
+        raise InputError(f"--snli {config.snli}: no such file or folder.")
+
+
+def _check_sources(named: argparse.Namespace | RunConfig) -> None:
+    for source in _values(named, "file", "input", "train", "dev", "test"):
+        _check_input(source)
+    for parser in _values(named, "parser"):
+        if parser and not os.path.isfile(Path(parser, "parser.json")):
+            raise InputError(
+                f"{parser} is not a parser: it has no parser.json. "
+                "Give a folder that `kerasnli train-parser` wrote."
+            )
+
+
+def _values(named: argparse.Namespace | RunConfig, *names: str) -> list[str]:
+    given = [getattr(named, name, None) for name in names]
+    listed = [value if isinstance(value, list | tuple) else [value] for value in given]
     return [value for values in listed for value in values if value is not None]
 
 

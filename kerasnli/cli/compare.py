@@ -4,7 +4,6 @@ import argparse
 import json
 
 from kerasnli.cli import options
-from kerasnli.cli.evaluate import scoring_options
 from kerasnli.errors import InputError
 
 HELP = "put runs side by side on the same pairs, with a paired test against the first"
@@ -12,7 +11,9 @@ HELP = "put runs side by side on the same pairs, with a paired test against the 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("file", metavar="FILE", help="labelled pairs, or tfds:NAME/SPLIT")
-    parser.add_argument("runs", nargs="+", metavar="RUN", help="two or more run folders")
+    parser.add_argument(
+        "runs", nargs="+", metavar="RUN", help="two or more run folders, or shipped"
+    )
     parser.add_argument("--json", action="store_true", help="print the result as JSON")
     options.add_trees_argument(parser)
     options.add_reading_arguments(parser)
@@ -21,7 +22,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     if len(set(args.runs)) < max(2, len(args.runs)):
         raise InputError("give two or more different runs after the file.")
-    reading = scoring_options(args, args.runs)
+    reading = options.scoring_options(args, args.runs)
     runs = {name: options.load_run(name, args.trees) for name in args.runs}
     from kerasnli.analysis.comparison import format_comparison
     from kerasnli.analysis.evaluation import compare_runs

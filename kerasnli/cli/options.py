@@ -1,11 +1,14 @@
 """Flags that several commands share."""
 
 import argparse
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any
 
+from kerasnli.analysis.labels import check_flag, reading_for
+from kerasnli.cli.checks import check_config
 from kerasnli.config import SETTINGS, ReadOptions, RunConfig
 from kerasnli.config.setting import settings_of
+from kerasnli.constants import LABELS
 from kerasnli.errors import InputError
 from kerasnli.runtime import import_tensorflow_quietly
 from kerasnli.storage.configs import make_config
@@ -42,6 +45,16 @@ def add_reading_arguments(parser: argparse.ArgumentParser) -> None:
 def read_options(args: argparse.Namespace) -> ReadOptions:
     """The `ReadOptions` that the flags ask for."""
     return ReadOptions(**_given(args, settings_of(ReadOptions)))
+
+
+def scoring_options(args: argparse.Namespace, runs: Sequence[str | None]) -> ReadOptions:
+    """The `ReadOptions` of the flags, once they and the runs agree on the labels."""
+    reading = read_options(args)
+    labels = {run or "the shipped model": Manifest.read(locate(run)).config.labels for run in runs}
+    if args.labels is not None:  # `ReadOptions` does not tell the usual three from no flag.
+        check_flag(reading.labels or LABELS, labels)
+    reading_for(labels, reading)
+    return reading
 
 
 def add_run_arguments(parser: argparse.ArgumentParser) -> None:
@@ -91,7 +104,9 @@ def config_from(args: argparse.Namespace, file_settings: dict[str, Any]) -> RunC
         flags.setdefault("max_steps", None)
     if not args.checkpoint_minutes >= 0:
         raise InputError(f"--checkpoint-minutes must be 0 or more, not {args.checkpoint_minutes}.")
-    return make_config(**{**file_settings, **flags})
+    config = make_config(**{**file_settings, **flags})
+    check_config(config)
+    return config
 
 
 def _given(args: argparse.Namespace, names: Iterable[str]) -> dict[str, Any]:

@@ -25,7 +25,7 @@ def run(args: argparse.Namespace) -> None:
     check_output(args.out, inputs)
     check_target(args.out)
     check_output(args.out.with_suffix(".json"), inputs)
-    reading = options.read_options(args)
+    reading = options.scoring_options(args, [args.run])
     trained = options.load_run(args.run, args.trees)
     from kerasnli.analysis.evaluation import gather_evidence
 

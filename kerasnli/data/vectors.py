@@ -115,17 +115,25 @@ def first_vectors(source: str | Path, count: int) -> WordVectors:
     return _read(source, first)
 
 
-def _read(source: str | Path, read: Callable[[_File], WordVectors]) -> WordVectors:
-    """Applies `read` to a source's file. A download that proves damaged is fetched again."""
+def local_file(source: str | Path) -> _File | None:
+    """Returns a source's file, or None if it names a download. Anything else is refused."""
     text = str(source)
     path, _, member = (text, "", "") if Path(text).is_file() else text.partition("::")
     if Path(path).is_file():
-        return read(_File(Path(path), member))
+        return _File(Path(path), member)
     if text not in _NAMED:
         problem = "is not a regular file" if Path(path).exists() else "does not exist"
         raise InputError(
             f"{path} {problem}. Expected a file of word vectors, or one of {', '.join(_NAMED)}."
         )
+    return None
+
+
+def _read(source: str | Path, read: Callable[[_File], WordVectors]) -> WordVectors:
+    """Applies `read` to a source's file. A download that proves damaged is fetched again."""
+    if file := local_file(source):
+        return read(file)
+    text = str(source)
     archive, member = _NAMED[text], f"{text}.txt"
     advice = f"pass --vectors {archive.name}::{member}"
     file = _File(fetch(archive, advice), member)

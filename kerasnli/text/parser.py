@@ -51,6 +51,7 @@ class Parser(keras.layers.Layer):
             self.word_vectors = self.add_weight(
                 (len(words) + 1, WORD_DIM), "zeros", trainable=False, name="word_vectors"
             )
+        self.scorer.trainable = self.trainable
         self._vocabulary = Vocabulary(words)
         self.built = True
 

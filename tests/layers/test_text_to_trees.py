@@ -22,7 +22,9 @@ def test_the_manuals_sentence_classifier_trains_saves_and_exports(tmp_path, monk
     answers = made["model"](texts).numpy()
     assert answers.round().ravel().tolist() == made["liked"]
     np.testing.assert_allclose(keras.saving.load_model("liked.keras")(texts), answers, atol=1e-6)
-    np.testing.assert_allclose(tf.saved_model.load("liked").serve(texts), answers, atol=1e-5)
+    assert not made["to_trees"].trainable_weights
+    served = tf.saved_model.load("liked")
+    np.testing.assert_allclose(served.serve(texts), answers, atol=1e-5)
 
 
 def test_it_numbers_known_words_in_any_case_and_pads():
