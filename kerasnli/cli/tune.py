@@ -37,7 +37,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from kerasnli.data.sources import read_source
     from kerasnli.tuning import folder, results
     from kerasnli.tuning.protocol import Address
 
@@ -56,12 +55,11 @@ def run(args: argparse.Namespace) -> None:
         return
 
     with out.claimed(space, args.trials) as space:
-        test = None if args.test is None else read_source(args.test, space.config.reading)
         import_tensorflow_quietly()
         from kerasnli.tuning.search import search
 
         job = folder.Job(space, out, args.trials, args.checkpoint_minutes)
-        summary = search(job, test=test, workers=workers, listen=listen, devices=args.devices)
+        summary = search(job, test=args.test, workers=workers, listen=listen, devices=args.devices)
     print(results.format_table(out.records()), end="\n\n")
     print(
         "trials: {trials_done} done, {trials_failed} failed, {trials_asked} asked for".format(

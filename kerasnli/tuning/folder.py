@@ -3,7 +3,6 @@
 A seeded search draws the same trials each time, and the records here say which have ended.
 """
 
-import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass
@@ -12,13 +11,14 @@ from typing import Any
 
 from kerasnli import __version__
 from kerasnli.config import RunConfig
+from kerasnli.constants import LABELS
 from kerasnli.errors import InputError
-from kerasnli.files import PARTIAL_PREFIX, atomic_path, remove, write_json
+from kerasnli.files import write_json
 from kerasnli.storage import configs, manifest
 from kerasnli.training.folder import claim, starting
 from kerasnli.tuning.space import Space, setting_of
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2  # A search with the usual three labels is still written as version 1.
 KEPT_TRIALS = 3
 
 MANIFEST = "search.json"
@@ -28,6 +28,9 @@ PLOT = "trials.png"
 BEST = "best"
 TRIALS = "trials"
 RECORD = "trial.json"
+
+_PARSER_FILES = (f"{manifest.PARSER}/{name}" for name in ("parser.json", "weights.npz"))
+_LARGE_FILES = (manifest.WEIGHTS, manifest.CHECKPOINT, manifest.VOCABULARY, *_PARSER_FILES)
 
 
 @dataclass(frozen=True)
@@ -40,6 +43,11 @@ class TrialRecord:
     steps: int | None = None
     training_seconds: float | None = None
     failure: str | None = None
+
+    def __post_init__(self) -> None:
+        numbers = [self.number] + [self.dev_accuracy, self.training_seconds] * (not self.failure)
+        if not isinstance(self.values, dict) or any(type(n) not in (int, float) for n in numbers):
+            raise TypeError("it lacks the trial's number, values or result")
 
 
 @dataclass(frozen=True)
@@ -78,7 +86,8 @@ class SearchFolder:
         if (self.path / MANIFEST).exists():
             configs.refuse_changed_data(self.path, self._read_manifest()[1], fingerprints)
             return
-        head = {"format_version": FORMAT_VERSION, "kerasnli": __version__}
+        version = 1 if space.config.labels == LABELS else 2
+        head = {"format_version": version, "kerasnli": __version__}
         body = {**space.config.to_stored(), "space": space.tables}
         with starting(self.path):
             write_json(self.path / MANIFEST, {**head, **body, "fingerprints": fingerprints})
@@ -93,7 +102,8 @@ class SearchFolder:
 
     def records(self) -> list[TrialRecord]:
         """The trials that have ended: the best first, a tie to the earlier, failures last."""
-        records = [_read_record(path.parent) for path in self.path.glob(f"{TRIALS}/*/{RECORD}")]
+        ended = (path.parent for path in self.path.glob(f"{TRIALS}/*/{RECORD}"))
+        records = [_read_record(trial) for trial in ended if trial.name.isdecimal()]
         return sorted(records, key=lambda r: (bool(r.failure), -(r.dev_accuracy or 0), r.number))
 
     def add(self, record: TrialRecord) -> None:
@@ -111,25 +121,21 @@ class SearchFolder:
                     latest = max(latest, path.stat().st_mtime_ns)
         return latest
 
+    def published(self) -> int | None:
+        """The trial that `best/` says it is a copy of."""
+        with suppress(InputError):
+            return _read_record(self.path / BEST).number
+        return None
+
     def prune(self) -> None:
         """Deletes the large files of all ended trials but the best few. Workers may overlap."""
+        published = self.published()  # Its files tell the copies in `best/` from a user's own.
         for rank, record in enumerate(self.records()):
-            if rank >= KEPT_TRIALS or record.failure:
-                trial = self.trial(record.number)
-                for name in (manifest.WEIGHTS, manifest.CHECKPOINT, manifest.VOCABULARY):
-                    (trial / name).unlink(missing_ok=True)
-                shutil.rmtree(trial / manifest.PARSER, ignore_errors=True)
-
-    def publish(self, winner: TrialRecord) -> None:
-        """Makes `best` a copy of the winner's run folder."""
-        best, old = self.path / BEST, self.path / f"{PARTIAL_PREFIX}old-{BEST}"
-        if (best / RECORD).exists() and _read_record(best) == winner:
-            return
-        with atomic_path(best) as partial:
-            shutil.copytree(self.trial(winner.number), partial, ignore=shutil.ignore_patterns(".*"))
-            if best.exists():
-                best.rename(old)
-        remove(old)
+            if (rank >= KEPT_TRIALS or record.failure) and record.number != published:
+                for name in _LARGE_FILES:
+                    (self.trial(record.number) / name).unlink(missing_ok=True)
+                with suppress(OSError):  # It is gone already, or holds a user's file.
+                    (self.trial(record.number) / manifest.PARSER).rmdir()
 
     def _read_manifest(self) -> tuple[Space, dict[str, str]]:
         stored = manifest.read_json(self.path, MANIFEST)

@@ -12,8 +12,10 @@ import time
 import uuid
 from collections import Counter
 from collections.abc import Collection, Mapping
+from pathlib import Path
 from typing import Any
 
+import kerasnli
 from kerasnli.errors import InputError, Interrupted
 from kerasnli.tuning.folder import Job
 from kerasnli.tuning.protocol import Address
@@ -23,6 +25,13 @@ logger = logging.getLogger(__name__)
 
 # Of one worker, while no trial saves any work. The chief fails a deadly trial before that.
 MAX_RESTARTS = 4
+
+# With -P a worker imports nothing from the current folder, where a user may have a `tokenize.py`.
+# It takes kerasnli, and only that, from where its parent did.
+_PROGRAM = (
+    "import sys; sys.path.insert(0, sys.argv[1]); import kerasnli; del sys.path[0]; "
+    "import kerasnli.tuning.worker; kerasnli.tuning.worker.main()"
+)
 
 
 def worker_environments(count: int, gpus: int, environ: Mapping[str, str]) -> list[dict[str, str]]:
@@ -96,7 +105,7 @@ class WorkerPool:
 
     def _start(self, slot: int) -> None:
         process = self._processes[slot] = subprocess.Popen(
-            [sys.executable, "-m", "kerasnli.tuning.worker"],
+            [sys.executable, "-P", "-c", _PROGRAM, str(Path(kerasnli.__file__).parents[1])],
             env=self._environments[slot],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,

@@ -5,20 +5,22 @@ import os
 import tempfile
 import time
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import tensorflow as tf
 
 from kerasnli.analysis.metrics import score
-from kerasnli.data.pairs import PairSet
 from kerasnli.data.pipeline import EncodedPairs
+from kerasnli.data.sources import read_source
 from kerasnli.errors import InputError
 from kerasnli.files import PARTIAL_PREFIX, write_json
 from kerasnli.runs.run import load
 from kerasnli.training.preparation import prepare
 from kerasnli.tuning import folder as layout
 from kerasnli.tuning import protocol, results, tuner
+from kerasnli.tuning.best import publish
 from kerasnli.tuning.chief import Chief
 from kerasnli.tuning.folder import Job
 from kerasnli.tuning.pool import WorkerPool, worker_environments
@@ -35,7 +37,7 @@ _ALL_INTERFACES = {"0.0.0.0": "127.0.0.1", "[::]": "[::1]"}
 def search(
     job: Job,
     *,
-    test: PairSet | None = None,
+    test: str | None = None,
     workers: int | None = None,
     listen: Address | None = None,
     devices: str | None = None,
@@ -51,10 +53,15 @@ def search(
         InputError: The search was started with other data, or every trial failed.
     """
     space, folder = job.space, job.folder
+    if workers is not None:  # The GPUs are the workers': opening one takes some of its memory.
+        with suppress(RuntimeError):  # The program that called this has opened them already.
+            tf.config.set_visible_devices([], "GPU")
+    reading = space.config.reading
+    pairs = None if test is None else read_source(test, reading, two_way=True)
     data = prepare(space.config)
     # All trials share the preprocessor, so a bad row shows now.
-    skip = space.config.reading.skip_bad_rows
-    encoded = None if test is None else data.preprocessor.encode(test, skip_bad_rows=skip)
+    skip = reading.skip_bad_rows
+    encoded = None if pairs is None else data.preprocessor.encode(pairs, skip_bad_rows=skip)
     folder.start(space, data.fingerprints())
     if ended := len(folder.records()):
         logger.info("%d of %d trials have already ended", ended, job.trials)
@@ -106,7 +113,6 @@ def _places(workers: int) -> list[dict[str, str]]:
 
 def _conclude(job: Job, test: EncodedPairs | None) -> dict[str, Any]:
     space, folder, trials = job.space, job.folder, job.trials
-    folder.prune()
     records = folder.records()
     if not records:
         raise InputError(f"no trial left a record in {folder.path}.")
@@ -121,11 +127,13 @@ def _conclude(job: Job, test: EncodedPairs | None) -> dict[str, Any]:
         "trials_asked": trials,
     }
     if best.failure:
+        folder.prune()
         write_json(folder.path / layout.SUMMARY, summary)
         reasons = "; ".join(dict.fromkeys(str(record.failure) for record in records))
         raise InputError(f"all {failed} trials failed ({reasons}). Change the space.")
 
-    folder.publish(best)
+    publish(folder, best.number)
+    folder.prune()
     summary.update(
         best_trial=best.number, best_dev_accuracy=best.dev_accuracy, best_values=best.values
     )

@@ -4,13 +4,12 @@ import logging
 from collections.abc import Iterator
 
 import keras_tuner
-import tensorflow as tf
 
 from kerasnli.errors import DivergedError, InputError
 from kerasnli.training.preparation import TrainingData
 from kerasnli.training.trainer import train
 from kerasnli.tuning.folder import Job, TrialRecord
-from kerasnli.tuning.memory import released
+from kerasnli.tuning.memory import ran_out, released
 from kerasnli.tuning.results import format_value
 from kerasnli.tuning.space import Space, Trial
 
@@ -68,8 +67,8 @@ def _train(job: Job, trial: Trial, data: TrainingData, devices: str | None) -> T
         )
     except DivergedError:
         return TrialRecord(*trial, failure="diverged")
-    except tf.errors.ResourceExhaustedError as error:
-        if "OOM" not in error.message:  # TensorFlow reports a full disk with this class too.
+    except Exception as error:
+        if not ran_out(error):
             raise
         return TrialRecord(*trial, failure="out of memory")
     outcome = summary["best_dev_accuracy"], summary["steps"], summary["training_seconds"]

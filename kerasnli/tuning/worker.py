@@ -88,7 +88,3 @@ def _stop() -> NoReturn:
     os.kill(os.getpid(), signal.SIGTERM)  # A running trial takes a checkpoint first.
     time.sleep(CHECKPOINT_SECONDS)
     os._exit(1)
-
-
-if __name__ == "__main__":
-    main()

@@ -3,18 +3,23 @@ import csv
 import errno
 import json
 import logging
+import os
 import shutil
 import signal
 import subprocess
 import sys
 
 import pytest
+import tensorflow as tf
 
 from kerasnli import RunConfig, load
 from kerasnli.cli import main
 from kerasnli.config import read_toml
 from kerasnli.errors import DivergedError
-from kerasnli.tuning import results, tuner
+from kerasnli.files import remove
+from kerasnli.storage.arrays import write_arrays
+from kerasnli.storage.manifest import Manifest
+from kerasnli.tuning import results, search, tuner
 from kerasnli.tuning.folder import SearchFolder
 from kerasnli.tuning.space import PAPER_SPACE
 from tests.tuning.commands import ROOT, assert_same_weights, read, tune, write_space
@@ -48,6 +53,10 @@ def script(two_trials, monkeypatch):
             trained = SearchFolder(two_trials / "out").trial(1)
             shutil.copytree(trained, out, ignore=shutil.ignore_patterns("trial.json"))
             (out / "config.toml").write_text(config.to_toml())
+            (out / "logs" / f"events.out.tfevents.{out.name}").write_text(out.name)
+            arrays = Manifest.read(out).read_weights(out)
+            own = Manifest.write(out, config, config.vector_width, {})
+            write_arrays(out / "weights.npz", arrays, own.mark)
             if isinstance(outcome := next(outcomes), Exception):
                 raise outcome
             return {"best_dev_accuracy": outcome, "steps": 1, "training_seconds": 1.0}
@@ -138,11 +147,96 @@ def test_a_search_of_failures_has_no_winner(settings, tmp_path, script, capsys):
     assert not (tmp_path / "out" / "best").exists()
 
 
+@pytest.mark.parametrize(
+    "error",
+    [
+        tf.errors.ResourceExhaustedError(None, None, "OOM when allocating tensor with shape[9]"),
+        tf.errors.ResourceExhaustedError(None, None, "failed to allocate memory [Op:AddV2]"),
+        tf.errors.ResourceExhaustedError(None, None, "Out of memory while trying to allocate 9"),
+        tf.errors.InternalError(None, None, "cuMemAlloc: CUDA_ERROR_OUT_OF_MEMORY"),
+        tf.errors.InternalError(None, None, "Failed copying: Dst tensor is not initialized."),
+        MemoryError(),
+    ],
+)
+def test_a_trial_that_runs_out_of_memory_fails_alone(moved, script, error):
+    script([error])
+    assert tune(*moved, "--trials", 3) == 0
+    assert SearchFolder(moved[-1]).records()[-1].failure == "out of memory"
+
+
 def test_a_full_disk_stops_the_search_and_fails_no_trial(moved, script, capsys):
     script([OSError(errno.ENOSPC, "No space left on device")])
     assert tune(*moved, "--trials", 4) == 2
     assert "No space left" in capsys.readouterr().err
+    shutil.rmtree(SearchFolder(moved[-1]).trial(3))
+    script([tf.errors.ResourceExhaustedError(None, None, "/ROOM/logs; No space left on device")])
+    assert tune(*moved, "--trials", 4) == 2
     assert len(SearchFolder(moved[-1]).records()) == 2
+
+
+def test_a_space_of_as_many_points_as_trials_is_searched_whole(settings, tmp_path, script, capsys):
+    tables = {"mlp_layers": {"min": 1, "max": 3}, "l2": {"values": [0, 0.1, 0.2, 0.3]}}
+    configs = script([0.5] * 12)
+    assert tune(write_space(tmp_path, settings, tables), "--out", tmp_path / "out") == 0
+    assert len(set(configs)) == 12 and "gave only" not in capsys.readouterr().err
+
+
+def files_in(folder):
+    paths = (path for path in folder.rglob("*") if path.is_file() and path.name != ".lock")
+    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in paths}
+
+
+def test_a_users_files_outlive_a_new_winner_and_pruning(moved, script):
+    folder = SearchFolder(moved[-1])
+    best, old = folder.path / "best", folder.trial(folder.published())
+    own = ["notes.txt", ".hidden", "export/1/saved_model.pb", "logs/mine", "parser/mine"]
+    for path in (place / name for place in (best, old) for name in own):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text("mine")
+    (best / "config.toml").write_text("edited")
+    shutil.copytree(old, old.with_name("001-copy"))
+
+    script([0.97, 0.98, 0.99])
+    assert tune(*moved, "--trials", 5) == 0
+    assert read(folder.path / "summary.json")["trials_done"] == 5
+    mine = dict.fromkeys(own, b"mine")
+    assert files_in(best) == {**files_in(folder.trial(5)), **mine, "config.toml.kept-1": b"edited"}
+    assert files_in(old).items() >= mine.items() and not (old / "weights.npz").exists()
+
+
+@pytest.mark.parametrize("lost", ["", "weights.npz", "run.json", "trial.json", "logs"])
+def test_a_missing_or_incomplete_best_is_restored(moved, script, lost):
+    script([])
+    whole = files_in(moved[-1] / "best")
+    remove(moved[-1] / "best" / lost)
+    assert tune(*moved) == 0
+    assert files_in(moved[-1] / "best") == whole
+
+
+def test_a_damaged_best_is_restored_but_never_from_a_damaged_trial(moved, script, capsys):
+    script([])
+    folder = SearchFolder(moved[-1])
+    best, winner = folder.path / "best", folder.trial(folder.published())
+    whole = (best / "weights.npz").read_bytes()
+    for place in (best, winner):
+        (place / "weights.npz").write_bytes(whole[:100])
+        assert tune(*moved) == 0
+        assert (best / "weights.npz").read_bytes() == whole
+    shutil.rmtree(best)
+    assert tune(*moved) == 2
+    assert "delete it to train it again" in capsys.readouterr().err
+
+
+def test_the_chief_hides_the_gpus_from_itself_before_it_reads(moved, settings, monkeypatch):
+    calls, read_source = [], search.read_source
+    monkeypatch.setattr(tf.config, "set_visible_devices", lambda *args: calls.append(args))
+    monkeypatch.setattr(
+        search, "read_source", lambda *a, **k: calls.append("read") or read_source(*a, **k)
+    )
+    environment = dict(os.environ)
+    assert tune(*moved, "--workers", 1, "--test", settings["dev"]) == 0
+    assert calls == [([], "GPU"), "read"] and os.environ == environment
+    assert tune(*moved) == 0 and len(calls) == 2
 
 
 def test_a_flag_fixes_a_setting_of_the_space(settings, tmp_path, script):
@@ -185,6 +279,7 @@ def test_a_changed_space_or_data_set_is_refused(moved, settings, tmp_path, capsy
         ("search.json", json.dumps({"format_version": 99}), "Upgrade kerasnli"),
         ("search.json", "{", "damaged"),
         ("search.json", "[]", "damaged"),
+        ("trials/002/trial.json", '{"number": 2, "values": {}}', "damaged"),
         ("trials/001/trial.json", "[]", "damaged"),
     ],
 )

@@ -132,7 +132,14 @@ def test_a_joined_worker_must_share_the_chiefs_folder_and_settings(
     assert "max_steps was 1000000 and is now 10" in capsys.readouterr().err
 
 
-def test_joining_a_finished_search_succeeds(job, settings, tmp_path):
+def test_a_worker_runs_its_parents_kerasnli_and_nothing_of_the_current_folder(
+    job, settings, tmp_path, monkeypatch
+):
+    for name in ("here/tokenize.py", "installed/kerasnli/__init__.py"):
+        (tmp_path / name).parent.mkdir(parents=True)
+        (tmp_path / name).write_text("raise SystemExit(3)")
+    monkeypatch.chdir(tmp_path / "here")
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path / "installed"))
     with Chief(iter([]), job.folder, ANY_PORT, "own") as chief:
         space = write_space(tmp_path, settings)
         assert tune(space, "--join", chief.address, "--out", job.folder.path) == 0
