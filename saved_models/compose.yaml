@@ -2,7 +2,8 @@
 # docker compose -f saved_models/compose.yaml up
 services:
   nli:
-    image: tensorflow/serving
+    image: tensorflow/serving:2.21.0
+    platform: linux/amd64 # The only one that it is published for.
     command:
       - --model_config_file=/models/models.config
       - --enable_batching=true

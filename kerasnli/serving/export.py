@@ -1,6 +1,7 @@
 """Writing a model as the next version of a SavedModel."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import keras
@@ -8,8 +9,9 @@ import numpy as np
 import tensorflow as tf
 
 from kerasnli.engine.executor import forward_only
+from kerasnli.engine.packing import HOST
 from kerasnli.errors import InputError
-from kerasnli.files import atomic_path
+from kerasnli.files import atomic_path, check_folder
 from kerasnli.serving.signatures import Signatures
 from kerasnli.serving.warmup import write_warmup
 
@@ -25,10 +27,14 @@ def export(signatures: Signatures, folder: Path, predict: Callable[..., np.ndarr
     """Writes `folder/<next version>`, which appears whole and checked or not at all.
 
     Args:
-        predict: The probabilities that it must give for lists of premises and hypotheses.
+        predict: The probabilities that it must give for lists of premises and hypotheses. It
+            raises InputError if they are not finite.
     """
-    if folder.exists() and not folder.is_dir():
-        raise InputError(f"{folder} is a file. Give a folder to hold the numbered versions.")
+    check_folder(folder)
+    if not all(np.isfinite(weight.numpy()).all() for weight in signatures.model.weights):
+        raise InputError("the model has a weight that is not finite, so it cannot be exported.")
+    with _full_precision():
+        expected = predict(_PREMISES, _HYPOTHESES)
     folder.mkdir(parents=True, exist_ok=True)
     versions = [int(p.name) for p in folder.iterdir() if p.name.isascii() and p.name.isdigit()]
     target = folder / str(max(versions, default=0) + 1)
@@ -39,7 +45,7 @@ def export(signatures: Signatures, folder: Path, predict: Callable[..., np.ndarr
                 _write(signatures, partial)
         except tf.errors.OpError as error:  # How TensorFlow reports a full disk.
             raise InputError(f"cannot write {target}: {error.message.splitlines()[0]}") from None
-        _verify(partial, predict)
+        _verify(partial, expected)
     return target
 
 
@@ -61,12 +67,24 @@ def _calling(traced: Callable) -> Callable:
     return lambda *inputs: traced(*inputs)
 
 
-def _verify(written: Path, predict: Callable[..., np.ndarray]) -> None:
-    loaded = tf.saved_model.load(str(written))
-    served = loaded.signatures["serving_default"](
-        premise=tf.constant(_PREMISES), hypothesis=tf.constant(_HYPOTHESES)
-    )
-    gap = np.abs(served["probabilities"].numpy() - predict(_PREMISES, _HYPOTHESES)).max()
+@contextmanager
+def _full_precision() -> Iterator[None]:
+    """Keeps a GPU from rounding products to TF32, which would be beyond the tolerance."""
+    before = tf.config.experimental.tensor_float_32_execution_enabled()
+    tf.config.experimental.enable_tensor_float_32_execution(False)
+    try:
+        yield
+    finally:
+        tf.config.experimental.enable_tensor_float_32_execution(before)
+
+
+def _verify(written: Path, expected: np.ndarray) -> None:
+    with tf.device(HOST):  # Where the usual server runs it.
+        loaded = tf.saved_model.load(str(written))
+        served = loaded.signatures["serving_default"](
+            premise=tf.constant(_PREMISES), hypothesis=tf.constant(_HYPOTHESES)
+        )
+    gap = np.abs(served["probabilities"].numpy() - expected).max()
     if not gap <= TOLERANCE:
         raise InputError(
             f"the export's probabilities differ from the run's by {gap:.2g}, so it was discarded."

@@ -39,6 +39,12 @@ def read_parses(parses: tf.Tensor) -> Side:
     return Side(trees.tokens, trees.transitions, error)
 
 
+def limited(side: Side, tokens: int, advice: str) -> Side:
+    """Makes bad rows of those that have more tokens than one signature takes."""
+    too_long = tf.where(side.lengths > tokens, f"has more than {tokens} tokens: {advice}", "")
+    return side._replace(error=first_error(side.error, too_long))
+
+
 def named_error(name: str, side: Side) -> tf.Tensor:
     """Turns a side's errors into sentences about the input `name`."""
     return tf.where(tf.equal(side.error, ""), "", f"the {name} " + side.error)

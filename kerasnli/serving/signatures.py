@@ -4,13 +4,25 @@ from collections.abc import Callable
 
 import tensorflow as tf
 
+from kerasnli.constants import LABELS
 from kerasnli.data.preprocessor import Preprocessor
 from kerasnli.models.parts import BATCH_SPEC
 from kerasnli.models.task import PairTask
+from kerasnli.serving.answers import unpadded, with_error
 from kerasnli.serving.chunking import Outputs, map_chunks
-from kerasnli.serving.requests import Side, first_error, named_error, read_parses, read_text
+from kerasnli.serving.requests import (
+    Side,
+    first_error,
+    limited,
+    named_error,
+    read_parses,
+    read_text,
+)
 from kerasnli.text.tokenizer import fold
 from kerasnli.text.transitions import to_brackets
+
+# `explain` pads every row to the batch's longest, and a server's batch holds other clients' rows.
+MAX_PADDED_TOKENS = 100
 
 _STRINGS = tf.TensorSpec([None], tf.string)
 _TOKENS = tf.RaggedTensorSpec([None, None], tf.string)
@@ -20,7 +32,7 @@ class Signatures:
     """A model's signatures. The parts that they share are traced, and stored, once."""
 
     def __init__(self, model: PairTask, preprocessor: Preprocessor) -> None:
-        self._model, self._vocabulary = model, preprocessor.vocabulary
+        self.model, self._vocabulary = model, preprocessor.vocabulary
         self._read_text = _traced(read_text, _STRINGS)
         self._read_parses = _traced(read_parses, _STRINGS)
         self._build_trees = _traced(preprocessor.trees.build, _TOKENS)
@@ -34,10 +46,11 @@ class Signatures:
             "serving_default": (self.classify, pair),
             "from_parses": (self.from_parses, pair),
         }
-        if self._model.encodes:
+        if self.model.encodes:
             offered["encode"] = (self.encode, ("sentence",))
-        if self._model.explains:
+        if self.model.explains:
             offered["explain"] = (self.explain, pair)
+            offered["explain_unpadded"] = (self.explain_unpadded, pair)
         return offered
 
     def classify(self, premise: tf.Tensor, hypothesis: tf.Tensor) -> Outputs:
@@ -50,19 +63,30 @@ class Signatures:
 
     def explain(self, premise: tf.Tensor, hypothesis: tf.Tensor) -> Outputs:
         """Labels pairs of sentences, and gives their trees, spans and attention weights."""
-        return self._on_pairs(self._read_text(premise), self._read_text(hypothesis), explain=True)
+        first, second = (
+            limited(self._read_text(text), MAX_PADDED_TOKENS, "call explain_unpadded")
+            for text in (premise, hypothesis)
+        )
+        return self._on_pairs(first, second, explained=dict)
+
+    def explain_unpadded(self, premise: tf.Tensor, hypothesis: tf.Tensor) -> Outputs:
+        """`explain` for sentences of any length, with each row's spans and weights as JSON text."""
+        return self._on_pairs(self._read_text(premise), self._read_text(hypothesis), unpadded)
 
     def encode(self, sentence: tf.Tensor) -> Outputs:
         """Gives each sentence's vector."""
         side = self._read_text(sentence)
 
         def encode_rows(rows: tf.Tensor) -> Outputs:
-            return {"vector": self._model.encode(*self._select(side, rows)[1:])}
+            return {"vector": self.model.encode(*self._select(side, rows)[1:])}
 
         outputs = map_chunks(encode_rows, side.lengths, tf.equal(side.error, ""))
-        return {**outputs, "error": named_error("sentence", side)}
+        return with_error(outputs, named_error("sentence", side))
 
-    def _on_pairs(self, premise: Side, hypothesis: Side, explain: bool = False) -> Outputs:
+    def _on_pairs(
+        self, premise: Side, hypothesis: Side, explained: Callable[[Outputs], Outputs] | None = None
+    ) -> Outputs:
+        """Labels pairs. `explained` gives their explanations a form; without it there are none."""
         sides = {"premise": premise, "hypothesis": hypothesis}
         counts_agree = tf.debugging.Assert(
             tf.equal(tf.size(premise.error), tf.size(hypothesis.error)),
@@ -77,17 +101,20 @@ class Signatures:
             for name, side in sides.items():
                 tokens, ids, transitions = self._select(side, rows)
                 batch.update({f"{name}_ids": ids, f"{name}_transitions": transitions})
-                if explain:
+                if explained:
                     written[f"{name}_tree"] = self._write(tokens, transitions)
             outputs = self._match(batch)
-            return (
-                {**outputs, **written} if explain else {"probabilities": outputs["probabilities"]}
-            )
+            if explained:
+                return {**explained(outputs), **written}
+            return {"probabilities": outputs["probabilities"]}
 
-        good = tf.equal(error, "")
-        outputs = map_chunks(answer_rows, lengths, good)
-        label = tf.gather(self._model.config.labels, tf.argmax(outputs["probabilities"], axis=1))
-        return {**outputs, "label": tf.where(good, label, ""), "error": error}
+        outputs = with_error(map_chunks(answer_rows, lengths, tf.equal(error, "")), error)
+        labels = self.model.config.labels
+        label = tf.gather(labels, tf.argmax(outputs["probabilities"], axis=1))
+        outputs["label"] = tf.where(tf.equal(outputs["error"], ""), label, "")
+        if labels != LABELS:  # In each row, since a server cuts every output along the batch.
+            outputs["labels"] = tf.tile([labels], [tf.size(label), 1])
+        return outputs
 
     def _select(self, side: Side, rows: tf.Tensor) -> tuple[tf.RaggedTensor, tf.Tensor, tf.Tensor]:
         """Some rows' tokens, ids and transitions."""
@@ -102,12 +129,12 @@ class Signatures:
         return tokens.with_values(ids).to_tensor()
 
     def _match_and_classify(self, batch: dict[str, tf.Tensor]) -> Outputs:
-        match = self._model.match(batch)
-        outputs = {"probabilities": self._model.classify(match.features)}
+        match = self.model.match(batch)
+        outputs = {"probabilities": self.model.classify(match.features)}
         return outputs if match.alignment is None else {**outputs, **match.alignment._asdict()}
 
     def _write(self, tokens: tf.RaggedTensor, transitions: tf.Tensor) -> tf.Tensor:
-        if self._model.config.preset.uses_trees:
+        if self.model.config.preset.uses_trees:
             return to_brackets(tokens, transitions)
         return tf.strings.reduce_join(tokens, axis=1, separator=" ")
 

@@ -125,7 +125,8 @@ def test_its_export_agrees_with_it_in_a_process_without_kerasnli(
         for side in texts
     }
     calls = {"serving_default": texts, "from_parses": parses}
-    calls |= {"encode": {"sentence": PREMISES}} if run.model.encodes else {"explain": texts}
+    explaining = dict.fromkeys(["explain", "explain_unpadded"], texts)
+    calls |= {"encode": {"sentence": PREMISES}} if run.model.encodes else explaining
     request = {"export": str(run.export(tmp_path)), "calls": calls}
     answers = without_kerasnli(request)
     assert answers["signatures"] == sorted(calls)

@@ -1,19 +1,16 @@
-"""Loads an export with TF Serving's own C++ loader, through TensorFlow's C API, and runs it."""
+"""Loads an export with TF Serving's own C++ loader, through TensorFlow's C API, and runs it.
+
+Like the server, it has none of TensorFlow's Python.
+"""
 
 import ctypes as c
 import json
 import sys
-from pathlib import Path
 
-import tensorflow as tf
-from tensorflow.core.protobuf.meta_graph_pb2 import MetaGraphDef
-
-library = c.CDLL(str(Path(tf.__file__).with_name("libtensorflow_cc.so.2")))
+request = json.load(sys.stdin)
+library = c.CDLL(request["library"])
+TF_STRING = 7
 P = c.c_void_p
-
-
-class Buffer(c.Structure):
-    _fields_ = [("data", P), ("length", c.c_size_t), ("deallocator", P)]
 
 
 class Output(c.Structure):
@@ -35,17 +32,15 @@ def checked(name, *arguments):
     return result
 
 
-def endpoint(info):
-    name, index = info.name.split(":")
+def endpoint(tensor):
+    name, index = tensor.split(":")
     return Output(call("TF_GraphOperationByName", graph, name.encode()), int(index))
 
 
 def string_tensor(strings):
     size = 24  # Of a TF_TString.
     shape = (c.c_int64 * 1)(len(strings))
-    tensor = call(
-        "TF_AllocateTensor", tf.string.as_datatype_enum, shape, 1, c.c_size_t(size * len(strings))
-    )
+    tensor = call("TF_AllocateTensor", TF_STRING, shape, 1, c.c_size_t(size * len(strings)))
     for number, text in enumerate(map(str.encode, strings)):
         cell = P(call("TF_TensorData", tensor).value + size * number)
         call("TF_StringInit", cell)
@@ -53,20 +48,14 @@ def string_tensor(strings):
     return tensor
 
 
-request = json.load(sys.stdin)
-graph, meta, tags = call("TF_NewGraph"), call("TF_NewBuffer"), (c.c_char_p * 1)(b"serve")
+graph, tags = call("TF_NewGraph"), (c.c_char_p * 1)(b"serve")
 options = call("TF_NewSessionOptions")
 session = checked(
-    "TF_LoadSessionFromSavedModel", options, None, request["export"].encode(), tags, 1, graph, meta
+    "TF_LoadSessionFromSavedModel", options, None, request["export"].encode(), tags, 1, graph, None
 )
-stored = c.cast(meta, c.POINTER(Buffer)).contents
-signature = MetaGraphDef.FromString(c.string_at(stored.data, stored.length)).signature_def[
-    "serving_default"
-]
-
-feeds = (Output * 2)(*(endpoint(signature.inputs[name]) for name in request["inputs"]))
-values = (P * 2)(*map(string_tensor, request["inputs"].values()))
-fetches, results = (Output * 1)(endpoint(signature.outputs["probabilities"])), (P * 1)()
+feeds = (Output * 2)(*map(endpoint, request["feeds"]))
+values = (P * 2)(*map(string_tensor, request["feeds"].values()))
+fetches, results = (Output * 1)(endpoint(request["fetch"])), (P * 1)()
 checked("TF_SessionRun", session, None, feeds, values, 2, fetches, results, 1, None, 0, None)
 floats = c.cast(call("TF_TensorData", P(results[0])), c.POINTER(c.c_float))
-print(json.dumps(floats[: 3 * len(request["inputs"]["premise"])]))
+print(json.dumps(floats[: call("TF_TensorElementCount", P(results[0]), returns=c.c_int64)]))
