@@ -4,6 +4,7 @@ import argparse
 import os
 from pathlib import Path
 
+from kerasnli.analysis.labels import TWO_WAY_NOTE
 from kerasnli.cli import options
 from kerasnli.config import read_toml
 from kerasnli.errors import InputError
@@ -70,6 +71,8 @@ def run(args: argparse.Namespace) -> None:
     if args.test is not None:
         best += f", test accuracy {summary['test_accuracy']:.2%}"
     print(f"{out.path / folder.BEST}: {best}")
+    if summary.get("test_two_way"):
+        print(TWO_WAY_NOTE)
 
 
 def _read_space(args: argparse.Namespace) -> Space:

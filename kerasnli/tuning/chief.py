@@ -7,7 +7,7 @@ import itertools
 import logging
 import time
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
@@ -40,7 +40,10 @@ class Chief:
         self._heard_at: dict[str, float] = {}
         self._deaths: Counter[tuple[int, int]] = Counter()
         self._thread = ThreadPoolExecutor(1)  # The only one that touches the above.
-        calls = {protocol.HEARTBEAT: self._heartbeat, protocol.NEXT_TRIAL: self._next_trial}
+        calls: dict[str, Callable] = {
+            protocol.HEARTBEAT: self._heartbeat,
+            protocol.NEXT_TRIAL: self._next_trial,
+        }
         self._server, self.address = protocol.make_server(listen, calls, self._thread)
 
     def __enter__(self) -> "Chief":

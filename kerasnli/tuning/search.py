@@ -11,8 +11,8 @@ from typing import Any
 
 import tensorflow as tf
 
-from kerasnli.analysis.metrics import score
-from kerasnli.data.pipeline import EncodedPairs
+from kerasnli.analysis.evaluation import evaluate
+from kerasnli.data.pairs import PairSet
 from kerasnli.data.sources import read_source
 from kerasnli.errors import InputError
 from kerasnli.files import PARTIAL_PREFIX, write_json
@@ -59,9 +59,8 @@ def search(
     reading = space.config.reading
     pairs = None if test is None else read_source(test, reading, two_way=True)
     data = prepare(space.config)
-    # All trials share the preprocessor, so a bad row shows now.
-    skip = reading.skip_bad_rows
-    encoded = None if pairs is None else data.preprocessor.encode(pairs, skip_bad_rows=skip)
+    if pairs is not None:  # All trials share the preprocessor, so a bad row shows now.
+        pairs = data.preprocessor.encode(pairs, skip_bad_rows=reading.skip_bad_rows).corpus.pairs
     folder.start(space, data.fingerprints())
     if ended := len(folder.records()):
         logger.info("%d of %d trials have already ended", ended, job.trials)
@@ -72,7 +71,7 @@ def search(
             tuner.run_trial(job, trial, data, devices)
     elif ended < min(job.trials, space.size):
         _lead(job, trials, workers, listen)
-    return _conclude(job, encoded)
+    return _conclude(job, pairs)
 
 
 def join(job: Job, chief: Address, workers: int) -> None:
@@ -111,7 +110,7 @@ def _places(workers: int) -> list[dict[str, str]]:
     return worker_environments(workers, gpus, os.environ)
 
 
-def _conclude(job: Job, test: EncodedPairs | None) -> dict[str, Any]:
+def _conclude(job: Job, test: PairSet | None) -> dict[str, Any]:
     space, folder, trials = job.space, job.folder, job.trials
     records = folder.records()
     if not records:
@@ -138,8 +137,9 @@ def _conclude(job: Job, test: EncodedPairs | None) -> dict[str, Any]:
         best_trial=best.number, best_dev_accuracy=best.dev_accuracy, best_values=best.values
     )
     if test is not None:
-        predicted = load(folder.path / layout.BEST).probabilities(test).argmax(axis=1)
-        summary["test_accuracy"] = score(test.corpus.labels, predicted)["accuracy"]
-        summary["test_pairs"] = len(test)
+        score = evaluate(load(folder.path / layout.BEST), test, space.config.reading)
+        summary.update(test_accuracy=score["accuracy"], test_pairs=score["n"])
+        if score.get("two_way"):
+            summary["test_two_way"] = True
     write_json(folder.path / layout.SUMMARY, summary)
     return summary

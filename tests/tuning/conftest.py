@@ -1,4 +1,5 @@
 import json
+import shutil
 
 import pytest
 
@@ -39,3 +40,10 @@ def two_trials(settings, tmp_path_factory):
     space = write_space(folder, {**settings, "max_steps": 40, "eval_every": 20})
     assert tune(space, "--trials", 2, "--out", folder / "out") == 0
     return folder
+
+
+@pytest.fixture
+def moved(two_trials, tmp_path):
+    """The arguments that continue a copy of that search."""
+    shutil.copytree(two_trials / "out", tmp_path / "out")
+    return [two_trials / "space.toml", "--trials", 2, "--out", tmp_path / "out"]

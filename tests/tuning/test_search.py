@@ -27,13 +27,6 @@ from tests.tuning.commands import ROOT, assert_same_weights, read, tune, write_s
 pytestmark = pytest.mark.xdist_group("search")
 
 
-@pytest.fixture
-def moved(two_trials, tmp_path):
-    """The arguments that continue a copy of that search."""
-    shutil.copytree(two_trials / "out", tmp_path / "out")
-    return [two_trials / "space.toml", "--trials", 2, "--out", tmp_path / "out"]
-
-
 @pytest.fixture(autouse=True)
 def quick(monkeypatch):
     """Leaves out the slow steps that `two_trials` and the tests of memory and plots go through."""
@@ -330,15 +323,15 @@ def test_mistakes_are_answered_before_tensorflow_is_imported(moved, tmp_path):
 
 
 def test_a_stopped_search_resumes_inside_its_trial(moved, two_trials, monkeypatch, capsys):
-    def stop_at_a_score(record):
-        if record.getMessage().startswith("step 20"):
-            signal.raise_signal(signal.SIGTERM)
-        return True
+    class StopAtAScore(logging.Handler):
+        def emit(self, record):
+            if record.getMessage().startswith("step 20"):
+                signal.raise_signal(signal.SIGTERM)
 
     second = SearchFolder(moved[-1]).trial(2)
     shutil.rmtree(second)
     with monkeypatch.context() as patch:
-        patch.setattr(logging.getLogger("kerasnli.training.trainer"), "filters", [stop_at_a_score])
+        patch.setattr(logging.getLogger("kerasnli.training"), "handlers", [StopAtAScore()])
         assert tune(*moved) == 128 + signal.SIGTERM
     assert not (second / "summary.json").exists()
 

@@ -49,6 +49,12 @@ def test_a_fixed_setting_leaves_the_space():
     assert list(space.tables) == ["learning_rate", "embedding_keep", "mlp_layers"]
 
 
+def test_a_search_from_the_shipped_model_has_nothing_to_warn_of(caplog):
+    space = Space.checked(make_config(init_from="shipped", train="mine.csv"))
+    assert list(space.tables) == ["learning_rate", "l2", "embedding_keep", "mlp_keep"]
+    assert not caplog.messages
+
+
 def test_the_sizes_of_a_run_to_fine_tune_do_not_vary():
     config = make_config().replace(init_from="some-run")
     assert "mlp_layers" not in Space.checked(config).tables

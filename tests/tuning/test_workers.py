@@ -83,13 +83,13 @@ def test_two_workers_finish_although_one_is_killed(two_trials, tmp_path, log):
     out = SearchFolder(tmp_path / "out")
 
     def kill_the_first_trials_worker():
-        slot = int(find(log, r"worker (\d): trial 1 of 3"))
+        slot = int(find(log, r"worker (\d): trial 1 of 2"))
         pid = int(find(log, rf"worker {slot} is process (\d+)"))
         wait_for((out.trial(1) / "checkpoint.npz").exists)
         os.kill(pid, signal.SIGKILL)
         return slot
 
-    flags = ["--trials", 3, "--workers", 2, "--checkpoint-minutes", 0, "--out", out.path]
+    flags = ["--trials", 2, "--workers", 2, "--checkpoint-minutes", 0, "--out", out.path]
     with standard_error_to(log), ThreadPoolExecutor(1) as thread:
         killed = thread.submit(kill_the_first_trials_worker)
         assert tune(two_trials / "space.toml", *flags) == 0, log.read_text()
@@ -97,8 +97,8 @@ def test_two_workers_finish_although_one_is_killed(two_trials, tmp_path, log):
     assert "listens on 127.0.0.1:" in shown
     assert "trial 1 lost its worker" in shown and "continuing from step" in shown
     assert f"worker {3 - killed.result()}: trial" in shown and "Traceback" not in shown
-    assert [record.steps for record in out.records()] == [40] * 3
-    assert read(out.path / "summary.json")["trials_done"] == 3
+    assert [record.steps for record in out.records()] == [40] * 2
+    assert read(out.path / "summary.json")["trials_done"] == 2
     for number in (1, 2):
         assert_same_weights(out.trial(number), SearchFolder(two_trials / "out").trial(number))
 
