@@ -16,6 +16,10 @@ def measure(train: Path, dev: Path) -> dict[str, Any]:
     return {
         "tree-att": _alone(_attention_at_batch_512, train, dev),
         "length": [_alone(_longer_sentences, dev, times) for times in (1, 10)],
+        "long pair": {
+            name: [_alone(_one_long_pair, dev, name, tokens) for tokens in (10, 500)]
+            for name in ("tree-att", "tree-align")
+        },
         "pairs": [_alone(_more_pairs, train, times) for times in (1, 10)],
     }
 
@@ -64,6 +68,21 @@ def _longer_sentences(dev: Path, times: int) -> int:
     before = _peak_bytes()
     model.fit(data.train.shuffled(), verbose=0, shuffle=False)
     return _peak_bytes() - before
+
+
+def _one_long_pair(dev: Path, name: str, tokens: int) -> int:
+    """The whole process's peak over two epochs of 255 pairs and one with `tokens` on each side."""
+    from benchmarks import workload
+    from kerasnli.data.pairs import Pair, PairSet
+
+    pairs = workload.sample(kerasnli.read_pairs(dev), 255).pairs
+    words = " ".join(pair.hypothesis for pair in pairs).split()
+    words = [word for word in words if word.isalpha()]
+    pairs.append(Pair(" ".join(words[:tokens]), " ".join(words[-tokens:]), 0))
+    data = kerasnli.prepare(kerasnli.make_config(name, vectors="none"), *[PairSet(pairs)] * 2)
+    model = workload.new_model(name, len(data.vectors))
+    model.fit(data.train.shuffled(), epochs=2, verbose=0, shuffle=False)
+    return _peak_bytes()
 
 
 def _more_pairs(train: Path, times: int) -> dict[str, float]:

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 
-def _spread(values: Any, form: str) -> str:
+def spread(values: Any, form: str) -> str:
     """The median over the rounds, then the lowest and the highest."""
     return f"{np.median(values):{form}} ({np.min(values):{form}}-{np.max(values):{form}})"
 
@@ -21,13 +21,13 @@ def speed_tables(results: dict[str, Any]) -> str:
 
     def of_ceiling(name: str) -> str:
         flops = results["flops"].get(name)
-        return _spread(rates[name] * flops / peaks, ".0%") if flops else ""
+        return spread(rates[name] * flops / peaks, ".0%") if flops else ""
 
     def ratio(first: str, second: str) -> str:
-        return _spread(rates[first] / rates[second], ".2f")
+        return spread(rates[first] / rates[second], ".2f")
 
     def speed(name: str) -> str:
-        return _spread(rates[name], ",.0f")
+        return spread(rates[name], ",.0f")
 
     header = ["Preset", "Training pairs/s", "Of ceiling", "Inference pairs/s", "Of ceiling"]
     presets = [
@@ -35,12 +35,12 @@ def speed_tables(results: dict[str, Any]) -> str:
             f"`{name}`",
             *(show(f"{job} {name}") for job in ("train", "infer") for show in (speed, of_ceiling)),
             f"{seconds:.1f}",
-            _spread(1000 / rates[f"serve {name}"], ".1f"),
+            spread(1000 / rates[f"serve {name}"], ".1f"),
         ]
         for name, seconds in results["first_step"].items()
     ]
     parts = [
-        f"Matrix product: {_spread(peaks / 1e9, '.0f')} GFLOP/s.",
+        f"Matrix product: {spread(peaks / 1e9, '.0f')} GFLOP/s.",
         _table([*header, "First step, s", "One served pair, ms"], presets),
     ]
     if "train paper" in rates:
@@ -67,6 +67,13 @@ def memory_table(results: dict[str, Any]) -> str:
     rows = [
         ["`tree-att` at batch 512, whole process", f"{results['tree-att'] / 1e9:.2f} GB"],
         ["A `spinn` step's memory for sentences 10 times as long", f"{long / short:.1f} times"],
+        *(
+            [
+                f"`{name}`'s peak with one pair of 500 tokens among 255 short",
+                f"{long / usual:.2f} times",
+            ]
+            for name, (usual, long) in results["long pair"].items()
+        ),
         [
             "The pipeline's time for 10 times the pairs",
             f"{many['seconds'] / few['seconds']:.1f} times",

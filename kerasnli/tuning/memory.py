@@ -1,24 +1,11 @@
-"""Telling that a trial ran out of memory, and giving back the memory of a finished one."""
+"""Giving back the memory of a finished trial."""
 
 import gc
-import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 import keras
-import tensorflow as tf
 from tensorflow.python.framework import ops
-
-from kerasnli.errors import is_out_of_memory
-
-# A GPU with no room for a copy, or for a library such as cuBLAS, gives an `InternalError`.
-_NO_ROOM = re.compile(r"OUT_OF_MEMORY|ALLOC_FAILED|bad_alloc|Dst tensor is not initialized")
-
-
-def ran_out(error: Exception) -> bool:
-    """Whether a trial's error comes from a lack of memory."""
-    is_internal = isinstance(error, tf.errors.OpError) and bool(_NO_ROOM.search(str(error)))
-    return is_internal or is_out_of_memory(error)
 
 
 @contextmanager

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 
 import keras_tuner
 
-from kerasnli.errors import DivergedError, InputError
+from kerasnli.errors import DivergedError, InputError, is_out_of_memory
 from kerasnli.training.preparation import TrainingData
 from kerasnli.training.trainer import train
 from kerasnli.tuning.folder import Job, TrialRecord
-from kerasnli.tuning.memory import ran_out, released
+from kerasnli.tuning.memory import released
 from kerasnli.tuning.results import format_value
 from kerasnli.tuning.space import Space, Trial
 
@@ -68,7 +68,7 @@ def _train(job: Job, trial: Trial, data: TrainingData, devices: str | None) -> T
     except DivergedError:
         return TrialRecord(*trial, failure="diverged")
     except Exception as error:
-        if not ran_out(error):
+        if not is_out_of_memory(error):
             raise
         return TrialRecord(*trial, failure="out of memory")
     outcome = summary["best_dev_accuracy"], summary["steps"], summary["training_seconds"]

@@ -97,8 +97,9 @@ def test_a_parser_gives_its_old_trees(unpack, capsys):
     assert capsys.readouterr().out.splitlines() == expected["parses"]
 
 
-def test_a_search_goes_on_with_the_trial_that_it_would_have_drawn(unpack):
-    expected = unpack("format-1-more")["search"]
+@pytest.mark.parametrize("archive", [name for name in EXPECTED if "search" in EXPECTED[name]])
+def test_a_search_goes_on_with_the_trial_that_it_would_have_drawn(unpack, archive):
+    expected = unpack(archive)["search"]
     assert main([*expected["arguments"], "--trials", "3", "--out", "search"]) == 0
     third = read("search/trials/003/trial.json")
     assert third["values"] == expected["third_trial"]["values"]

@@ -7,9 +7,11 @@ sys.modules["kerasnli"] = None
 
 import tensorflow.compat.v1 as tf  # noqa: E402
 
+# Optimising each signature's graph would take far longer than running it. Other clients do that.
+config = tf.ConfigProto(graph_options={"rewrite_options": {"disable_meta_optimizer": True}})
 for line in sys.stdin:  # One request and one answer a line, so that one process serves many.
     request, answers = json.loads(line), {}
-    with tf.Session(graph=tf.Graph()) as session:
+    with tf.Session(graph=tf.Graph(), config=config) as session:
         graph = tf.saved_model.loader.load(session, ["serve"], request["export"])
         for name, inputs in request["calls"].items():
             signature = graph.signature_def[name]

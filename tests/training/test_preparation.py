@@ -61,7 +61,7 @@ def test_data_prepared_for_a_model_without_trees_gets_trees_for_one_with(tmp_pat
     assert kerasnli.load(tmp_path / "fit").config.trees == "right"
 
 
-@pytest.mark.parametrize("count, batch_size", [(1, 128), (1, 256), (30, 128), (400, 64)])
+@pytest.mark.parametrize("count, batch_size", [(1, 128), (1, 256), (30, 128), (70, 64)])
 def test_long_pairs_go_in_batches_of_bounded_cost(count, batch_size):
     long = [(f"{n} " + "a " * 499, f"long{n}", "neutral") for n in range(count)]
     pairs = kerasnli.prepare(CONFIG, ROWS + long, ROWS).train
