@@ -7,6 +7,7 @@ or `output_folder`, and a command calls the matching `check_` function before it
 import hashlib
 import json
 import os
+import re
 import shutil
 import stat
 import sys
@@ -80,6 +81,12 @@ def write_json(path: Path, value: Any) -> None:
     """Writes a JSON file atomically."""
     with atomic_path(path) as partial:
         partial.write_text(json.dumps(value, indent=2) + "\n", encoding="utf-8")
+
+
+def is_partial(path: Path) -> bool:
+    """Whether a path is named as this module's unfinished files are, or as a scratch folder."""
+    own = r"[0-9a-f]{8}-.*" + (r"|\w{8}|old-best" if path.is_dir() else "")
+    return bool(re.fullmatch(f"{re.escape(PARTIAL_PREFIX)}(?:{own})", path.name))
 
 
 def remove(path: Path) -> None:

@@ -63,7 +63,9 @@ def test_importing_changes_no_setting_and_help_needs_no_tensorflow():
 @pytest.mark.parametrize(
     "model, settings",
     [
-        ("bow", {"tracker_units": 61}),
+        ("bow", {"tracker_units": 8}),
+        ("match-lstm", {"mlp_units": 8}),
+        ("spinn", {"track_all_layers": True}),
         ("bow", {"trees": "left"}),
         ("tree-align", {"tracker_units": 8}),
         ("tree-align", {"num_layers": 2}),
@@ -73,11 +75,11 @@ def test_importing_changes_no_setting_and_help_needs_no_tensorflow():
     ],
 )
 def test_a_setting_with_no_effect_gets_a_warning_that_names_it(caplog, model, settings):
-    make_config(model, mlp_units=8)
+    config = make_config(model, batch_size=8)
     assert not caplog.records
-    make_config(model, **settings)
-    (record,) = caplog.records
-    assert record.levelname == "WARNING" and next(iter(settings)) in record.getMessage()
+    make_config(model, **settings), config.replace(**settings)
+    assert [record.levelname for record in caplog.records] == ["WARNING"] * 2
+    assert all(next(iter(settings)) in message for message in caplog.messages)
 
 
 @pytest.mark.parametrize("name", PRESETS)

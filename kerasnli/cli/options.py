@@ -11,7 +11,7 @@ from kerasnli.config.setting import settings_of
 from kerasnli.constants import LABELS
 from kerasnli.errors import InputError
 from kerasnli.runtime import import_tensorflow_quietly
-from kerasnli.storage.configs import make_config
+from kerasnli.storage.configs import resolve
 from kerasnli.storage.manifest import Manifest, locate
 
 if TYPE_CHECKING:
@@ -97,16 +97,18 @@ def add_training_arguments(parser: argparse.ArgumentParser) -> None:
     add_reading_arguments(parser)
 
 
-def config_from(args: argparse.Namespace, file_settings: dict[str, Any]) -> RunConfig:
-    """Lays the flags over a file's settings, and both over the preset."""
+def config_from(
+    args: argparse.Namespace, file_settings: dict[str, Any]
+) -> tuple[RunConfig, list[str]]:
+    """Lays the flags over a file's settings and both over the preset, as `resolve` does."""
     flags = _given(args, SETTINGS)
     if "epochs" in flags:  # Otherwise the file's `max_steps` would overrule the flag.
         flags.setdefault("max_steps", None)
     if not args.checkpoint_minutes >= 0:
         raise InputError(f"--checkpoint-minutes must be 0 or more, not {args.checkpoint_minutes}.")
-    config = make_config(**{**file_settings, **flags})
+    config, given = resolve({**file_settings, **flags})
     check_config(config)
-    return config
+    return config, given
 
 
 def _given(args: argparse.Namespace, names: Iterable[str]) -> dict[str, Any]:

@@ -18,7 +18,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    config = options.config_from(args, read_toml(args.config) if args.config else {})
+    config, given = options.config_from(args, read_toml(args.config) if args.config else {})
+    config.warn_of_unused(given)
     check_claimable(Path(args.out), MANIFEST)
     import_tensorflow_quietly()
     from kerasnli.training.trainer import train

@@ -83,9 +83,9 @@ def _read_space(args: argparse.Namespace) -> Space:
             raise InputError(
                 f"{args.space} both sets {setting_of(name)} and has [space.{name}]. Keep one."
             )
-    config = options.config_from(args, settings)
+    config, given = options.config_from(args, settings)
     flags = [name for name in config.to_dict() if getattr(args, name) is not None]
-    return Space.checked(config, tables, fixed=flags)
+    return Space.checked(config, tables, flags, given)
 
 
 def _count_workers(args: argparse.Namespace) -> int | None:

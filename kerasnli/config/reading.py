@@ -122,7 +122,7 @@ class ReadOptions:
         metavar="A,B,C",
         parse=_label_order,
     )
-    skip_bad_rows: bool = _option("report each bad row and go on", False)
+    skip_bad_rows: bool = _option("report each bad row and go on", False, parse=bool)
     encoding: str | None = _option("if it cannot be told from the file", parse=_encoding)
     quoting: str | None = _option("whether quotes wrap cells", choices=("csv", "none"))
     labels: tuple[str, ...] | None = _option(

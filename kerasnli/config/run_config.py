@@ -84,13 +84,17 @@ class RunConfig:
     units: int = _size(300, "the width of the hidden states", "states", 2, 4096)
     tracker_units: int = _size(61, "the width of the tracker; 0 leaves it out", "stack", 0, 4096)
     num_layers: int = _size(1, "how many encoder layers are stacked", "layers", 1, 64)
-    track_all_layers: bool = setting(False, "upper layers read the tracker", "stack", role=_SHAPE)
-    initializer: str = setting("small", "how trees start", "stack", choices=("small", "paper"))
-    curved_start: bool = setting(False, "start a tanh head ready to compare", "tanh head")
+    track_all_layers: bool = setting(
+        False, "upper layers read the tracker", "upper trees", role=_SHAPE
+    )
+    initializer: str = setting("small", "how trees start", "new trees", choices=("small", "paper"))
+    curved_start: bool = setting(False, "start a tanh head ready to compare", "new tanh layers")
     aligned_start: bool = setting(
         False, "give attention a bias, and start it on like states", "attention", role=_SHAPE
     )
-    mlp_units: int = _size(1024, "the width of the head's hidden layers", "head", 1, 16_384)
+    mlp_units: int = _size(
+        1024, "the width of the head's hidden layers", "hidden layers", 1, 16_384
+    )
     mlp_layers: int = _size(2, "how many hidden layers the head has", "head", 0, 64)
     members: int = _size(1, "train this many copies, and average their answers", "run", 1, 100)
     embedding_dropout: float = setting(0.04, "the words' drop rate", "leaves", least=0, below=1)
@@ -152,17 +156,20 @@ class RunConfig:
 
     def uses(self, name: str) -> bool:
         """Whether the run has the part that reads this setting."""
-        own_vectors = not self.init_from
+        owners, fresh = self.preset.owners, not self.init_from
         conditional = {
-            "fine-tuning": not own_vectors,
-            "vocabulary": own_vectors or self.new_words,
-            "random vectors": own_vectors and self.vectors == "none",
-            "frozen vectors": own_vectors and self.vectors != "none" and not self.train_vectors,
+            "fine-tuning": not fresh,
+            "vocabulary": fresh or self.new_words,
+            "random vectors": fresh and self.vectors == "none",
+            "frozen vectors": fresh and self.vectors != "none" and not self.train_vectors,
             "parser": self.tree_mode in PARSED,
+            "upper trees": "stack" in owners and self.num_layers > 1,
+            "new trees": "stack" in owners and fresh,
+            "hidden layers": self.mlp_layers > 0,
+            "new tanh layers": "tanh head" in owners and self.mlp_layers > 0 and fresh,
             "decay": self.schedule == "exponential",
         }
-        owner = SETTINGS[name].owner
-        return conditional.get(owner, owner in self.preset.owners)
+        return conditional.get(SETTINGS[name].owner, SETTINGS[name].owner in owners)
 
     def warn_of_unused(self, names: Iterable[str]) -> None:
         """Logs a warning that names those of these settings that have no effect."""
@@ -220,6 +227,8 @@ class RunConfig:
         """The reverse of `to_stored`. What differs from today's preset counts as said."""
         config = cls.from_dict({**stored["config"], **stored.get("added_settings", {})})
         named = {name: getattr(config, name) for name in ("model", "recipe", "init_from")}
+        if config.preset.paper is None:  # The first release's `replace` let it be named "paper".
+            named["recipe"] = "fast"
         values, usual = config.to_dict(), cls.from_preset(named).to_dict()
         return cls.from_dict(values, [n for n in values if n in named or values[n] != usual[n]])
 
@@ -228,6 +237,12 @@ class RunConfig:
 
         Another model or recipe brings its own values for all that the user did not say.
         """
+        changed, before = self.with_values(changes), self.to_dict()
+        changed.warn_of_unused(n for n in changes if changed.to_dict()[n] != before[n])
+        return changed
+
+    def with_values(self, changes: Mapping[str, Any]) -> "RunConfig":
+        """`replace`, with no warning of a change that has no effect."""
         kept = {"model": self.model, "recipe": self.recipe}
         if any(changes.get(name, value) != value for name, value in kept.items()):
             return self.from_preset({**kept, **self.said, **changes})

@@ -78,6 +78,11 @@ class TextToTrees(keras.layers.Layer):
             raise ValueError("TextToTrees has no words. Pass `vocabulary`, or call `adapt` first.")
         return self._vocabulary
 
+    def __call__(self, text: Any, **kwargs: Any) -> Any:
+        if not (tf.is_tensor(text) or isinstance(text, keras.KerasTensor)):
+            text = tf.constant([text] if isinstance(text, str | bytes) else list(text), tf.string)
+        return super().__call__(text, **kwargs)
+
     def call(self, text: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
         with tf.device(HOST):
             tokens = tokenize(tf.reshape(text, tf.shape(text)[:1]))

@@ -172,9 +172,11 @@ def load(run: str | Path | None = None, trees: str | None = None) -> Run:
     weights.assign(weights.named_variables(model), arrays, folder / manifest.WEIGHTS)
 
     # A run that was trained on given parses still has to serve plain text.
+    config.warn_of_unused(["trees"] if trees else [])
     mode = trees or ("auto" if config.trees == "given" else config.trees)
     has_parser = config.tree_mode in PARSED
     source = TreeSource(
-        config.replace(trees=mode).tree_mode, folder / manifest.PARSER if has_parser else SHIPPED
+        config.with_values({"trees": mode}).tree_mode,
+        folder / manifest.PARSER if has_parser else SHIPPED,
     )
     return Run(model, Preprocessor(vocabulary, source))

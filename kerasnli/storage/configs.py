@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import Any
 
-from kerasnli.config import Role, RunConfig, names_with
+from kerasnli.config import SETTINGS, Role, RunConfig, names_with
 from kerasnli.errors import InputError
 from kerasnli.storage.manifest import Manifest, locate
 
@@ -25,15 +25,26 @@ def make_config(model: str | None = None, recipe: str | None = None, **settings:
     named = {
         name: value for name, value in (("model", model), ("recipe", recipe)) if value is not None
     }
-    said = {**named, **settings}
+    config, given = resolve({**named, **settings})
+    config.warn_of_unused(given)
+    return config
+
+
+def resolve(said: Mapping[str, Any]) -> tuple[RunConfig, list[str]]:
+    """Returns the config for a user's settings, and the names of those that they chose."""
+    given = [name for name, value in said.items() if value is not None]
+    is_whole = all(n in said for n, s in SETTINGS.items() if not s.added and s.default is not None)
     if said.get("init_from") is not None:
         source = Manifest.read(locate(said["init_from"])).config
         refuse_other_shape(source, said)
         inherited = filter(source.uses, names_with(Role.SHAPE | Role.HABIT))
         said = {**{name: source.to_dict()[name] for name in inherited}, **said}
-    config = RunConfig.from_preset(said)
-    config.warn_of_unused(name for name, value in settings.items() if value is not None)
-    return config
+    if not is_whole:
+        return RunConfig.from_preset(said), given
+    # The first release's `config.toml` names every setting, and means none that was added since.
+    config = RunConfig.from_dict(said)
+    chosen = RunConfig.from_stored(config.to_stored()).said
+    return config, [name for name in given if name in chosen and name != "vectors"]
 
 
 def refuse_other_shape(source: RunConfig, settings: Mapping[str, Any]) -> None:
@@ -68,7 +79,7 @@ def continued(
     refuse_changed_settings(folder, then, {n: now for n, now in differing.items() if n in said})
     for name in filter(stored.uses, differing):
         logger.info("%s stays %s, as it was at the start", name, then[name])
-    return stored.replace(**{name: said[name] for name in places if name in said})
+    return stored.with_values({name: said[name] for name in places if name in said})
 
 
 def refuse_changed_settings(

@@ -7,7 +7,7 @@ from pathlib import Path
 import filelock
 
 from kerasnli.errors import InputError
-from kerasnli.files import PARTIAL_PREFIX, check_folder, remove
+from kerasnli.files import check_folder, is_partial, remove
 
 LOCK = ".lock"
 STARTING = ".starting"  # Marks a folder whose first files are still being written.
@@ -33,7 +33,7 @@ def claim(folder: Path, manifest_name: str) -> Iterator[bool]:
         lock.acquire()
     except filelock.Timeout:
         raise InputError(f"another process is using {folder}.") from None
-    left_over = list(folder.glob(f"{PARTIAL_PREFIX}*"))
+    left_over = [path for path in folder.iterdir() if is_partial(path)]
     try:
         yield (folder / manifest_name).exists()
         for path in left_over:  # Only now is it sure that the folder was this work's own.

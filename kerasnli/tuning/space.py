@@ -51,16 +51,23 @@ class Space:
     is_default: bool = False
 
     @classmethod
-    def checked(cls, config: RunConfig, tables: Any = None, fixed: Collection[str] = ()) -> "Space":
+    def checked(
+        cls,
+        config: RunConfig,
+        tables: Any = None,
+        fixed: Collection[str] = (),
+        given: Collection[str] = (),
+    ) -> "Space":
         """Checks a user's tables, or takes the paper's, and warns of what has no effect.
 
         Args:
             fixed: Settings to leave out of the space.
+            given: Settings of the config to warn of too, if no trial reads them.
         """
         if is_default := tables is None:
             tables, fixed = PAPER_SPACE, {*fixed, *(_SIZES if config.init_from else ())}
         space = cls(config, cls.valid(config, tables, fixed).tables, is_default)
-        space._warn_of_unused()
+        space._warn_of_unused(given)
         return space
 
     @classmethod
@@ -106,7 +113,7 @@ class Space:
         """The config of the trial with these values."""
         return _apply(self.config, values)
 
-    def _warn_of_unused(self) -> None:
+    def _warn_of_unused(self, given: Collection[str]) -> None:
         """Names the settings that no trial reads. One, like `schedule`, may turn on others."""
         ends = {n: t.get("values") or [t["min"], t["max"]] for n, t in self.tables.items()}
         first, configs = {name: values[0] for name, values in ends.items()}, []
@@ -114,10 +121,11 @@ class Space:
             for value in values:
                 with suppress(InputError):  # Values that are valid alone may clash.
                     configs.append(self.config_at({**first, name: value}))
-        for name in map(setting_of, self.tables):
+        varied = list(map(setting_of, self.tables))
+        for name in dict.fromkeys([*varied, *given]):
             if configs and not any(config.uses(name) for config in configs):
                 configs[0].warn_of_unused([name])
-            elif self.is_default and name in self.config.said:
+            elif self.is_default and name in varied and name in self.config.said:
                 logger.warning("the default space varies %s, so its given value is ignored.", name)
 
 
@@ -128,8 +136,8 @@ def _count_values(table: Mapping[str, Any]) -> float:
 
 
 def _apply(config: RunConfig, values: Mapping[str, Any]) -> RunConfig:
-    return config.replace(
-        **{setting_of(n): round(1 - v, 12) if n in _KEEP_RATES else v for n, v in values.items()}
+    return config.with_values(
+        {setting_of(n): round(1 - v, 12) if n in _KEEP_RATES else v for n, v in values.items()}
     )
 
 

@@ -49,4 +49,4 @@ def test_mistakes_are_named():
         TextToTrees(trees="left").vocabulary_size()
     for bad in (" ", "a " * 513):
         with pytest.raises(tf.errors.InvalidArgumentError, match="1 to 512 tokens"):
-            TextToTrees(["a"], "left")(tf.constant(["a", bad]))
+            TextToTrees(["a"], "left")(["a", bad])

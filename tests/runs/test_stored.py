@@ -4,6 +4,7 @@ Each archive's `expected.json` says what it holds, and what the version that wro
 """
 
 import json
+import tomllib
 import zipfile
 from pathlib import Path
 
@@ -105,3 +106,10 @@ def test_a_search_goes_on_with_the_trial_that_it_would_have_drawn(unpack, archiv
     assert third["values"] == expected["third_trial"]["values"]
     assert third["dev_accuracy"] == pytest.approx(expected["third_trial"]["dev_accuracy"])
     assert kerasnli.load("search/best").config.model == "bow"
+
+
+@pytest.mark.parametrize("name", ["stopped-fine-tuning", "stopped-tree-align"])
+def test_a_runs_config_file_still_means_the_same_and_gets_no_warning(unpack, caplog, name):
+    unpack("format-1-more")
+    config = kerasnli.make_config(**tomllib.loads(Path(name, "config.toml").read_text()))
+    assert config == kerasnli.load(name).config and not caplog.records

@@ -80,7 +80,7 @@ def no_history(run, _):
 def test_it_is_refused_with_the_cause_and_left_as_it_was(runs, copy, name, damage, message):
     run = copy(name)
     damage(run, runs[2])
-    (run / ".partial-notes").write_text("mine")
+    (run / ".partial-0123abcd-notes").write_text("mine")
     before = contents(run)
     with pytest.raises(InputError, match=message):
         kerasnli.train(runs[0], run, runs[1])
@@ -102,6 +102,7 @@ def test_any_damage_to_the_zip_directory_is_named_or_harmless(runs, copy):
 
 def test_a_finished_run_gets_its_summary_back_and_keeps_its_weights(runs, copy):
     run = copy("finished")
+    (run / ".partial-notes").write_text("mine")
     before = contents(run)
     (run / "summary.json").unlink()
     kerasnli.train(runs[0], run, runs[1])
