@@ -7,8 +7,11 @@ import os
 import platform
 import sys
 import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 _STDERR = 2
+_BRIEF_CHARACTERS = 400
 _OBJECTS_BETWEEN_COLLECTIONS = 100_000  # Python's own is 700.
 _M_TRIM_THRESHOLD, _M_TOP_PAD, _M_MMAP_THRESHOLD = -1, -2, -3  # From glibc's malloc.h.
 
@@ -55,3 +58,17 @@ def import_tensorflow_quietly() -> None:
         finally:
             os.dup2(terminal, _STDERR)
             os.close(terminal)
+
+
+@contextmanager
+def untraced_if_brief(*texts: str | None) -> Iterator[None]:
+    """Runs TensorFlow op by op if these texts are all the input: tracing would take far longer."""
+    import tensorflow as tf
+
+    before = tf.config.functions_run_eagerly()
+    brief = all(text is not None and len(text) <= _BRIEF_CHARACTERS for text in texts)
+    tf.config.run_functions_eagerly(before or brief)
+    try:
+        yield
+    finally:
+        tf.config.run_functions_eagerly(before)

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from kerasnli import files
+from kerasnli import files, outputs
 from kerasnli.errors import InputError, printable
 from kerasnli.storage import manifest
 
@@ -21,7 +21,7 @@ def mode(path):
 
 
 def write(target, text="new", inputs=()):
-    with files.output_path(target, inputs) as path, path.open("a") as file:
+    with outputs.output_path(target, inputs) as path, path.open("a") as file:
         file.write(text)
 
 
@@ -59,14 +59,14 @@ def test_folders_that_the_user_chose_keep_their_modes(tmp_path, monkeypatch):
 @pytest.mark.parametrize("kept", [0o600, 0o640, 0o666])
 def test_a_file_and_its_partial_keep_the_mode(old, kept):
     old.chmod(kept)
-    with files.output_path(old) as partial:
+    with outputs.output_path(old) as partial:
         assert mode(partial) == kept and old.read_text() == "old"
         partial.write_text("new")
     assert (mode(old), old.read_text()) == (kept, "new")
 
 
 def test_a_failure_leaves_the_old_file_and_nothing_else(old):
-    with pytest.raises(KeyboardInterrupt), files.output_path(old) as partial:
+    with pytest.raises(KeyboardInterrupt), outputs.output_path(old) as partial:
         partial.write_text("half")
         raise KeyboardInterrupt
     assert list(old.parent.iterdir()) == [old] and old.read_text() == "old"
@@ -131,7 +131,7 @@ def test_a_kept_folder_s_own_names_are_refused_and_others_are_not(tmp_path, mark
     (tmp_path / "link").symlink_to(name)
     for target in (name, "link"):
         with pytest.raises(InputError, match="is a part of the"):
-            files.check_output(tmp_path / target)
+            outputs.check_output(tmp_path / target)
     for text in ("first", "second"):
         write(tmp_path / "predictions.csv", text)
     assert (tmp_path / "predictions.csv").read_text() == "second"
@@ -142,7 +142,7 @@ def test_the_shipped_model_and_parser_are_refused():
     assert len(files_shipped) > 5
     for path in files_shipped:
         with pytest.raises(InputError, match="is a part of the"):
-            files.check_output(path)
+            outputs.check_output(path)
 
 
 def test_a_file_that_a_run_links_to_is_an_input(old):
@@ -150,10 +150,12 @@ def test_a_file_that_a_run_links_to_is_an_input(old):
     (run / "run.json").touch()
     (run / "weights.npz").symlink_to(old)
     with pytest.raises(InputError, match="would replace the input"):
-        files.check_output(old, [run])
+        outputs.check_output(old, [run])
 
 
-@pytest.mark.parametrize("check", [files.check_output, files.check_folder, files.check_vacant])
+@pytest.mark.parametrize(
+    "check", [outputs.check_output, outputs.check_folder, outputs.check_vacant]
+)
 @pytest.mark.parametrize(
     "name, cause",
     [
@@ -182,11 +184,11 @@ def test_a_read_only_file_is_not_replaced(old, monkeypatch):
 
 def test_an_empty_folder_is_filled_in_place_and_only_once(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    with pytest.raises(KeyboardInterrupt), files.output_folder(Path(".")) as partial:
+    with pytest.raises(KeyboardInterrupt), outputs.output_folder(Path(".")) as partial:
         (partial / "half").touch()
         raise KeyboardInterrupt
-    with files.output_folder(Path(".")) as partial:
+    with outputs.output_folder(Path(".")) as partial:
         (partial / "whole").touch()
     assert os.listdir(".") == ["whole"]
     with pytest.raises(InputError, match="already exists"):
-        files.check_vacant(tmp_path)
+        outputs.check_vacant(tmp_path)

@@ -21,6 +21,7 @@ ORDER = [
     "storage",
     "config",
     "runtime",
+    "outputs",
     "files",
     "constants",
     "errors",

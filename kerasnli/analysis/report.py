@@ -13,7 +13,7 @@ from kerasnli.analysis.examples import attention_examples
 from kerasnli.analysis.page import render
 from kerasnli.analysis.projection import project
 from kerasnli.errors import InputError
-from kerasnli.files import check_output, output_path
+from kerasnli.outputs import check_output, output_path
 
 FORMAT_VERSION = 1
 _FORMAT = "kerasnli report"

@@ -10,7 +10,7 @@ from pathlib import Path
 from kerasnli.config import RunConfig
 from kerasnli.data.formats.containers import open_source
 from kerasnli.errors import InputError
-from kerasnli.files import check_folder
+from kerasnli.outputs import check_folder
 from kerasnli.storage.manifest import Manifest, locate
 
 

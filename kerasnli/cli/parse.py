@@ -5,7 +5,7 @@ import argparse
 from kerasnli.constants import MAX_TEXT_BYTES, MAX_TOKENS
 from kerasnli.data.reader import read_lines
 from kerasnli.errors import InputError
-from kerasnli.runtime import import_tensorflow_quietly
+from kerasnli.runtime import import_tensorflow_quietly, untraced_if_brief
 from kerasnli.text.trees import format_tree
 
 HELP = "print each sentence's binary tree, in SNLI's format"
@@ -35,7 +35,8 @@ def run(args: argparse.Namespace) -> None:
     from kerasnli.data.sentences import analyse
     from kerasnli.text.tree_source import TreeSource
 
-    table = analyse([], lines, TreeSource("parser", args.parser))
+    with untraced_if_brief(args.sentence):
+        table = analyse([], lines, TreeSource("parser", args.parser))
     lengths = table.lengths
     for index, length in enumerate(lengths):
         if length > MAX_TOKENS or not (length or from_file):

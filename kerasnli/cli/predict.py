@@ -16,7 +16,8 @@ from kerasnli.data.pairs import Pair, PairSet
 from kerasnli.data.reader import pairs_from_records, stream_pairs
 from kerasnli.data.writer import columns_of, write_predictions
 from kerasnli.errors import InputError, printable
-from kerasnli.files import check_output, output_path
+from kerasnli.outputs import check_output, output_path
+from kerasnli.runtime import untraced_if_brief
 from kerasnli.storage.manifest import Manifest, locate
 
 if TYPE_CHECKING:
@@ -62,7 +63,10 @@ def run(args: argparse.Namespace) -> None:
     _check(args, form)
     with _read_ahead(_read(args)) as given:
         trained = options.load_run(args.run, args.trees)
-        with _opened(out, form) as (stream, exact):
+        with (
+            _opened(out, form) as (stream, exact),
+            untraced_if_brief(args.premise, args.hypothesis),
+        ):
             quiet = stream.isatty() or not sys.stderr.isatty()
             bar = tqdm(total=given.pairs, unit=" pairs", delay=5, leave=False, disable=quiet)
             with bar:

@@ -4,7 +4,7 @@ import argparse
 from pathlib import Path
 
 from kerasnli.cli import options
-from kerasnli.files import check_output
+from kerasnli.outputs import check_output
 from kerasnli.storage.manifest import locate, read_history
 
 HELP = "analyse a run on labelled pairs, in one HTML page"

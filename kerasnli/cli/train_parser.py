@@ -7,7 +7,7 @@ from kerasnli.cli import options
 from kerasnli.config import ReadOptions
 from kerasnli.data.reader import read_pairs
 from kerasnli.errors import InputError
-from kerasnli.files import check_vacant
+from kerasnli.outputs import check_vacant
 from kerasnli.runtime import import_tensorflow_quietly
 from kerasnli.text.trees import Tree, read_tree
 

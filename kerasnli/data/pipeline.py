@@ -1,6 +1,8 @@
 """The tf.data pipeline from a corpus to batches."""
 
 import copy
+from collections.abc import Callable
+from functools import cached_property
 
 import numpy as np
 import tensorflow as tf
@@ -31,7 +33,6 @@ class EncodedPairs:
         self._group, self._bucket = group.astype(np.int32), group_length[group]
         self._bounded = True
         self._orders: dict[tuple[int, bool], BatchOrder] = {}
-        self._traced_load = tf.function(self.load, autograph=False)  # Once for all datasets.
 
         with tf.device("CPU"):
             self._ids = tf.gather(vocabulary.lookup(corpus.keys()), table.tokens)
@@ -104,6 +105,10 @@ class EncodedPairs:
         if (key := (batch_size, self._bounded)) not in self._orders:
             self._orders[key] = BatchOrder(self._group, self._bucket, *key)
         return self._orders[key]
+
+    @cached_property
+    def _traced_load(self) -> Callable:
+        return tf.function(self.load, autograph=False)  # Once for all datasets.
 
     def _loaded(self, batches: tf.data.Dataset) -> tf.data.Dataset:
         options = tf.data.Options()

@@ -13,9 +13,10 @@ from kerasnli.config.run_config import PARSED
 from kerasnli.data.pipeline import EncodedPairs
 from kerasnli.data.preprocessor import Preprocessor
 from kerasnli.errors import InputError
-from kerasnli.files import atomic_path, output_folder
+from kerasnli.files import atomic_path
 from kerasnli.models.factory import seeded_model
 from kerasnli.models.task import PairTask
+from kerasnli.outputs import output_folder
 from kerasnli.runs.explanation import Explanation
 from kerasnli.runs.scoring import Answers, Scorer
 from kerasnli.runs.texts import Texts, listed, pairs_of_texts

@@ -11,7 +11,8 @@ import tensorflow as tf
 from kerasnli.engine.executor import forward_only
 from kerasnli.engine.packing import HOST
 from kerasnli.errors import InputError
-from kerasnli.files import atomic_path, check_folder
+from kerasnli.files import atomic_path
+from kerasnli.outputs import check_folder
 from kerasnli.serving.signatures import Signatures
 from kerasnli.serving.warmup import write_warmup
 

@@ -11,7 +11,7 @@ import tensorflow as tf
 
 from kerasnli.constants import UNKNOWN_ID
 from kerasnli.errors import InputError
-from kerasnli.files import output_folder
+from kerasnli.outputs import output_folder
 from kerasnli.storage.arrays import read_arrays
 from kerasnli.text.cky import best_trees
 from kerasnli.text.span_scorer import WORD_DIM, SpanScorer, spelling_ids

@@ -13,7 +13,7 @@ from tqdm import tqdm
 
 from kerasnli.constants import REDUCE, SHIFT
 from kerasnli.errors import DivergedError, InputError
-from kerasnli.files import check_vacant
+from kerasnli.outputs import check_vacant
 from kerasnli.text.parser import Parser
 from kerasnli.text.span_scorer import WORD_DIM
 from kerasnli.text.tokenizer import fold

@@ -7,7 +7,8 @@ from pathlib import Path
 import filelock
 
 from kerasnli.errors import InputError
-from kerasnli.files import check_folder, is_partial, remove
+from kerasnli.files import is_partial, remove
+from kerasnli.outputs import check_folder
 
 LOCK = ".lock"
 STARTING = ".starting"  # Marks a folder whose first files are still being written.

@@ -58,6 +58,7 @@ def test_each_value_reaches_the_model_or_the_optimizer(settings, data, recipe):
 
 def test_a_tree_trial_gets_its_values_and_leaves_no_graph_behind(settings, data):
     hypermodel = HyperModel(make_config(recipe="paper", **{**settings, **TINY_TREE}), data=data)
+    data.train.from_step(0, 16, 0), data.dev.by_length()  # All trials share these traces.
     hp, before = hyperparameters(VALUES), count_graphs()
     with released():
         model = hypermodel.build(hp)
