@@ -117,8 +117,6 @@ class Suite:
             steps = longer.from_step(0, BATCH, 0).take(10 // times)
             steps = steps.apply(tf.data.experimental.assert_cardinality(10 // times))
             self._add_fit(f"length x{times}", models["unshared"], steps, BATCH * 10 // times)
-        epoch = self.data.train.shuffled(BATCH)
-        self.cases["pipeline"] = Case(lambda: sum(1 for _ in epoch), len(self.data.train))
 
     def _add_training(self, name: str, model: PairTask, pairs: EncodedPairs) -> None:
         batches = pairs.shuffled(model.config.batch_size)

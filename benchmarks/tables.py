@@ -51,7 +51,6 @@ def speed_tables(results: dict[str, Any]) -> str:
             ["`paper` recipe at batch 32, of ceiling", of_ceiling("train paper")],
             ["Shared premises over unshared, training", ratio("train shared", "train unshared")],
             ["Shared premises over unshared, scoring dev", ratio("dev shared", "dev unshared")],
-            ["Making batches alone, over training on them", ratio("pipeline", "train shared")],
             ["Time for sentences 10 times as long", ratio("length x1", "length x10")],
             ["Pairs/s, training with shared premises", speed("train shared")],
             ["Pairs/s, padded loop, bucketed", speed(bucketed)],

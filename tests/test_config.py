@@ -101,6 +101,7 @@ def test_another_model_brings_its_own_values_for_what_was_not_said():
         ({"units": 1_000_000}, "units must be at most 4,096"),
         ({"members": 100_000}, "members must be at most 100"),
         ({"units": 4096, "members": 50}, "weights, and the limit is 1e"),
+        ({"epochs": 10**30}, "epochs must be at most"),
         ({"train": []}, "a path or a list of paths"),
     ],
 )

@@ -15,6 +15,7 @@ from typing import Any
 
 from kerasnli.errors import InputError
 
+_MOST_OF_ANY = 10**12  # Of steps, say. Far larger ones would overflow TensorFlow's integers.
 _NEEDS = {int: "a whole number", float: "a number", bool: "true or false", str: "text"}
 
 
@@ -86,6 +87,7 @@ class Setting:
         bounds = (
             (value < self.least, f"at least {self.least:,}"),
             (value > self.most, f"at most {self.most:,}"),
+            (self.kind is int and value > _MOST_OF_ANY, f"at most {_MOST_OF_ANY:,}"),
             (value <= self.above, f"above {self.above:,}"),
             (value >= self.below, f"below {self.below:,}"),
         )

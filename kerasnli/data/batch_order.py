@@ -58,7 +58,7 @@ class BatchOrder:
         if self.apart:
             ranks = tf.argsort(-tf.gather(length, order), stable=True)
             longest, order = tf.gather(order, ranks), tf.gather(order, tf.sort(ranks[self.apart :]))
-        pool = tf.range(pairs - self.apart) // (POOL_BATCHES * self._batch_size)
+        pool = tf.range(pairs - self.apart) // min(POOL_BATCHES * self._batch_size, pairs)
         order = _sorted_by(order, pool * (int(self._length.max()) + 1) + tf.gather(length, order))
         return tf.concat([longest[: self.apart], order], axis=0), permutation(self.steps, 2)
 

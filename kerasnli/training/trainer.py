@@ -1,6 +1,7 @@
 """Training a run to its end, from its start or from where it stopped."""
 
 import logging
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -98,7 +99,7 @@ def _fit(run: Run, course: Course, data: TrainingData, out: Path, every_seconds:
     supervisor.set_model(model)
     with supervisor.in_charge():
         # One `fit` and one score for each stretch. A restart may find either of them done.
-        for stop in (*range(course.interval, course.steps, course.interval), course.steps):
+        for stop in chain(range(course.interval, course.steps, course.interval), [course.steps]):
             if progress.step < stop:
                 supervisor.carry_metrics()
                 model.fit(

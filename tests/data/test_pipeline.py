@@ -54,6 +54,10 @@ def test_an_epoch_has_every_pair_once_and_no_batch_of_one(count, sizes):
     assert sorted(sum(batches, [])) == list(range(count))
 
 
+def test_a_batch_size_beyond_the_data_gives_one_batch():
+    assert [len(batch) for batch in numbers(numbered(9).shuffled(10**10))] == [9]
+
+
 def test_the_order_is_a_function_of_seed_and_step():
     pairs = numbered(60)
     whole = numbers(pairs.from_step(0, 10, seed=3).take(18))
