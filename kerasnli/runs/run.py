@@ -4,6 +4,7 @@ import json
 import logging
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -60,7 +61,6 @@ class Run:
     def __init__(self, model: PairTask, preprocessor: Preprocessor) -> None:
         self.model = model
         self.preprocessor = preprocessor
-        self._scorer = Scorer(model)
 
     @property
     def config(self) -> RunConfig:
@@ -150,6 +150,10 @@ class Run:
         arrays = weights.read_values(weights.named_variables(self.model))
         arrays = weights.compacted(arrays) if compact else arrays
         write_arrays(folder / manifest.WEIGHTS, arrays, Manifest.read(folder).mark, compact)
+
+    @cached_property
+    def _scorer(self) -> Scorer:
+        return Scorer(self.model)
 
     def _encode_texts(self, premises: Texts, hypotheses: Texts) -> EncodedPairs | None:
         pairs = pairs_of_texts(premises, hypotheses)

@@ -55,10 +55,10 @@ class TrainingData:
     def suited_to(self, config: RunConfig) -> "TrainingData":
         """The same pairs, encoded again if they were prepared for other labels, trees or words."""
         made = self.config
-        other_words = config.init_from and _source_of_words(made) != _source_of_words(config)
-        other_trees = config.preset.uses_trees and _source_of_trees(made) != _source_of_trees(
-            config
-        )
+        same_source = made.init_from == config.init_from and made.new_words == config.new_words
+        other_words = config.init_from and not same_source
+        other_parser = config.parser and config.parser != made.parser
+        other_trees = config.preset.uses_trees and (made.tree_mode != config.trees or other_parser)
         if not (other_words or other_trees or made.labels != config.labels):
             return self
         logger.info("the data was prepared for another config, so it is encoded again")
@@ -150,17 +150,9 @@ def _encoded(config: RunConfig, pairs: list[PairSet]) -> TrainingData:
 
 
 def _corpora(config: RunConfig, pairs: list[PairSet]) -> tuple[TreeSource, list[Corpus]]:
-    trees, skip = TreeSource(*_source_of_trees(config)), config.reading.skip_bad_rows
-    return trees, [build_corpus(part, trees, skip_bad_rows=skip, cache=True) for part in pairs]
-
-
-def _source_of_trees(config: RunConfig) -> tuple[str, Path | None]:
-    parser = Path(config.parser) if config.parser else None
+    parser: str | Path | None = config.parser
     if config.init_from and not parser:
         inherited = manifest.locate(config.init_from) / manifest.PARSER
         parser = inherited if inherited.is_dir() else None
-    return config.tree_mode, parser
-
-
-def _source_of_words(config: RunConfig) -> tuple[str | None, bool]:
-    return config.init_from, config.new_words
+    trees, skip = TreeSource(config.tree_mode, parser), config.reading.skip_bad_rows
+    return trees, [build_corpus(part, trees, skip_bad_rows=skip, cache=True) for part in pairs]
