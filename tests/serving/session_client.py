@@ -1,9 +1,11 @@
 """Calls an export's signatures through the Session loader, where kerasnli cannot be imported."""
 
+import gc
 import json
 import sys
 
 sys.modules["kerasnli"] = None
+gc.disable()  # Importing TensorFlow and loading graphs would spend much of their time on it.
 
 import tensorflow.compat.v1 as tf  # noqa: E402
 
