@@ -17,6 +17,7 @@ ORDER = [
     "layers",
     "engine",
     "data",
+    "pretrained",
     "text",
     "storage",
     "config",

@@ -10,6 +10,8 @@ import tensorflow as tf
 
 from kerasnli.text.accents import compose
 
+BRACKETS = {"(": "-LRB-", ")": "-RRB-", "[": "-LSB-", "]": "-RSB-", "{": "-LCB-", "}": "-RCB-"}
+
 # Invisible characters go before accents are composed, since they may stand between the parts.
 _CLEAN = (
     (r"[\p{Cc}\p{Z}\x{200b}\x{fffd}]+", " "),
@@ -64,12 +66,7 @@ _FINISH = (
     (r"(^|\s)'\t(\pL)", r"\1` \2"),
     (r"([A-Za-z])\t\.\t([,;:])", r"\1. \2"),
     (r"\.{4,}", "..."),
-    (r"\(", "-LRB-"),
-    (r"\)", "-RRB-"),
-    (r"\[", "-LSB-"),
-    (r"\]", "-RSB-"),
-    (r"\{", "-LCB-"),
-    (r"\}", "-RCB-"),
+    *((f"\\{bracket}", name) for bracket, name in BRACKETS.items()),
 )
 
 
@@ -90,9 +87,9 @@ def tokenize(text: tf.Tensor) -> tf.RaggedTensor:
     """
     text = tf.convert_to_tensor(text, tf.string)
     text = tf.strings.unicode_transcode(text, "UTF-8", "UTF-8", errors="replace")
-    text = _rewrite(compose(_rewrite(text, _CLEAN)), _PREPARE)
+    text = rewrite(compose(rewrite(text, _CLEAN)), _PREPARE)
     text = tf.strings.regex_replace(text, "|".join(_TOKENS), "\\0\t")
-    return tf.strings.split(_rewrite(text, _FINISH))
+    return tf.strings.split(rewrite(text, _FINISH))
 
 
 def fold(tokens: tf.Tensor | tf.RaggedTensor) -> tf.Tensor | tf.RaggedTensor:
@@ -105,7 +102,8 @@ def fold(tokens: tf.Tensor | tf.RaggedTensor) -> tf.Tensor | tf.RaggedTensor:
     return tf.ensure_shape(tf.reshape(compose(lower), tf.shape(tokens)), tokens.shape)
 
 
-def _rewrite(text: tf.Tensor, rules: Iterable[tuple[str, str]]) -> tf.Tensor:
+def rewrite(text: tf.Tensor, rules: Iterable[tuple[str, str]]) -> tf.Tensor:
+    """Applies each (pattern, replacement) in turn."""
     for pattern, replacement in rules:
         text = tf.strings.regex_replace(text, pattern, replacement)
     return text
