@@ -15,7 +15,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "runs", nargs="+", metavar="RUN", help="two or more run folders, or shipped"
     )
     parser.add_argument("--json", action="store_true", help="print the result as JSON")
-    options.add_trees_argument(parser)
+    options.add_loading_arguments(parser)
     options.add_reading_arguments(parser)
 
 
@@ -23,7 +23,7 @@ def run(args: argparse.Namespace) -> None:
     if len(set(args.runs)) < max(2, len(args.runs)):
         raise InputError("give two or more different runs after the file.")
     reading = options.scoring_options(args, args.runs)
-    runs = {name: options.load_run(name, args.trees) for name in args.runs}
+    runs = {name: options.load_run(name, args) for name in args.runs}
     from kerasnli.analysis.comparison import format_comparison
     from kerasnli.analysis.evaluation import compare_runs
 

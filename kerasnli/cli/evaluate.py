@@ -16,7 +16,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     reading = options.scoring_options(args, [args.run])
-    trained = options.load_run(args.run, args.trees)
+    trained = options.load_run(args.run, args)
     from kerasnli.analysis.evaluation import evaluate
     from kerasnli.analysis.metrics import format_score
 

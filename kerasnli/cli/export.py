@@ -13,4 +13,4 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    print(options.load_run(args.run).export(args.out))
+    print(options.load_run(args.run, args).export(args.out))

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from kerasnli.analysis.labels import check_flag, reading_for
 from kerasnli.cli.checks import check_config
-from kerasnli.config import SETTINGS, ReadOptions, RunConfig
+from kerasnli.config import SETTINGS, ReadOptions, Role, RunConfig, names_with
 from kerasnli.config.setting import settings_of
 from kerasnli.constants import LABELS
 from kerasnli.errors import InputError
@@ -60,22 +60,24 @@ def scoring_options(args: argparse.Namespace, runs: Sequence[str | None]) -> Rea
 def add_run_arguments(parser: argparse.ArgumentParser) -> None:
     """Adds the flags of a command that applies one trained run to a file."""
     parser.add_argument("--run", help='a run folder, or "shipped" (the default)')
-    add_trees_argument(parser)
+    add_loading_arguments(parser)
     add_reading_arguments(parser)
 
 
-def add_trees_argument(parser: argparse.ArgumentParser) -> None:
-    """Adds `--trees`, for a run that is already trained."""
+def add_loading_arguments(parser: argparse.ArgumentParser) -> None:
+    """Adds the flags that say how a trained run is to work."""
     add_setting(parser, "trees", help="where trees come from (default: as in training)")
+    for name in names_with(Role.MACHINE):
+        add_setting(parser, name)
 
 
-def load_run(run: str | None, trees: str | None = None) -> "Run":
-    """Opens a run. A name that is none is refused before TensorFlow is imported."""
+def load_run(run: str | None, args: argparse.Namespace) -> "Run":
+    """Opens a run as the flags say. A name that is none is refused before TensorFlow's import."""
     Manifest.read(locate(run))
     import_tensorflow_quietly()
     from kerasnli.runs.run import load
 
-    return load(run, trees)
+    return load(run, **_given(args, vars(args).keys() & {"trees", *names_with(Role.MACHINE)}))
 
 
 def add_training_arguments(parser: argparse.ArgumentParser) -> None:

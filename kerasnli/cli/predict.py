@@ -62,7 +62,7 @@ def run(args: argparse.Namespace) -> None:
     form = "csv" if args.csv or by_name else "jsonl" if args.json or out else "text"
     _check(args, form)
     with _read_ahead(_read(args)) as given:
-        trained = options.load_run(args.run, args.trees)
+        trained = options.load_run(args.run, args)
         with (
             _opened(out, form) as (stream, exact),
             untraced_if_brief(args.premise, args.hypothesis),

@@ -26,7 +26,7 @@ def run(args: argparse.Namespace) -> None:
     check_target(args.out)
     check_output(args.out.with_suffix(".json"), inputs)
     reading = options.scoring_options(args, [args.run])
-    trained = options.load_run(args.run, args.trees)
+    trained = options.load_run(args.run, args)
     from kerasnli.analysis.evaluation import gather_evidence
 
     evidence = gather_evidence(trained, args.file, reading, read_history(args.run))

@@ -120,6 +120,16 @@ class RunConfig:
     patience: int = setting(3, "stop after this many scores without gain; 0 never does", least=0)
     seed: int = setting(0, "decides weights, dropout and order", role=_DATA, least=0, below=2**31)
 
+    xla: bool | None = setting(
+        None, "compile the model with XLA (default: only with a GPU)", role=Role.MACHINE
+    )
+    precision: str = setting(
+        "float32",
+        "what the model computes in; weights stay float32",
+        role=Role.MACHINE,
+        choices=("float32", "bfloat16"),
+    )
+
     def __post_init__(self) -> None:
         check_settings(self)
         get_preset(self.model)
@@ -215,7 +225,7 @@ class RunConfig:
 
         The first release refuses a setting that it does not know, so those stand apart.
         """
-        values = self.to_dict()
+        values = {n: v for n, v in self.to_dict().items() if n not in names_with(Role.MACHINE)}
         added = {name: values.pop(name) for name, declared in SETTINGS.items() if declared.added}
         added = {name: value for name, value in added.items() if value != SETTINGS[name].default}
         if isinstance(values["train"], list):
@@ -254,6 +264,9 @@ class RunConfig:
 
         said = self.said
         wanted = {k: v for k, v in self.to_dict().items() if k in said or self.uses(k)}
+        for name in names_with(Role.MACHINE):  # The first release would refuse to read them.
+            if wanted[name] == SETTINGS[name].default:
+                del wanted[name]
         if self.init_from:  # Left out, they would be those of the run to fine-tune.
             wanted["labels"] = list(self.labels)
         return tomli_w.dumps({k: v for k, v in wanted.items() if v is not None})

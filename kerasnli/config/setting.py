@@ -27,6 +27,7 @@ class Role(enum.Flag):
     SHAPE = enum.auto()  # Which weights there are. A fine-tuned run must keep it.
     HABIT = enum.auto()  # What the weights are used to. A fine-tuned run keeps it by default.
     PLACE = enum.auto()  # Where data lies. Resuming compares the data instead, so it may move.
+    MACHINE = enum.auto()  # How the sums are worked out. It is not stored, and may change at will.
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -8,6 +8,8 @@ from collections.abc import Sequence
 
 import tensorflow as tf
 
+from kerasnli.engine.precision import like
+
 
 def with_ones(inputs: Sequence[tf.Tensor]) -> tf.Tensor:
     """Joins [rows, width] matrices side by side, with a column of ones after them."""
@@ -21,4 +23,4 @@ def with_bias(kernel: tf.Tensor, bias: tf.Tensor) -> tf.Tensor:
 
 def affine(inputs: Sequence[tf.Tensor], kernel: tf.Tensor, bias: tf.Tensor) -> tf.Tensor:
     """`concat(inputs) @ kernel + bias`."""
-    return with_ones(inputs) @ with_bias(kernel, bias)
+    return with_ones(inputs) @ with_bias(*like(inputs[0], kernel, bias))

@@ -13,8 +13,7 @@ from contextvars import ContextVar
 
 import tensorflow as tf
 
-from kerasnli.engine import inplace
-from kerasnli.engine.packing import HOST
+from kerasnli.engine.precision import widened
 from kerasnli.engine.stage import Rows, Stage, Tables
 
 Stores = list[tf.TensorArray]
@@ -73,7 +72,7 @@ def run(tables: Tables, stages: Sequence[Stage]) -> Tables:
 
 
 def _forward(tables: Tables, stages: Sequence[Stage], keep: bool) -> tuple[Tables, list[Stores]]:
-    steps = _count_steps(stages)
+    steps = stages[0].schedule.steps()
 
     def body(step: tf.Tensor, tables: Tables, saved: list[Stores]) -> tuple:
         saved = list(saved)
@@ -82,8 +81,10 @@ def _forward(tables: Tables, stages: Sequence[Stage], keep: bool) -> tuple[Table
             saved[number] = [s.write(step, v) for s, v in zip(saved[number], values, strict=False)]
         return step + 1, tables, saved
 
-    tables = _owning(tables, [rows for stage in stages for rows in stage.written])
-    saved = [[_store(tables, w, steps) for w in stage.saved_widths() if keep] for stage in stages]
+    tables = _owning(
+        tables, [rows for stage in stages for rows in stage.written], stages[0].memory.own
+    )
+    saved = [[_store(tables, s, w) for w in s.saved_widths() if keep] for s in stages]
     start = (tf.constant(0), tables, saved)
     _, tables, saved = tf.while_loop(
         lambda step, *_: step < steps, body, start, parallel_iterations=_OVERLAP
@@ -94,7 +95,7 @@ def _forward(tables: Tables, stages: Sequence[Stage], keep: bool) -> tuple[Table
 def _backward(
     tables: Tables, saved: Sequence[Stores], d_tables: Tables, stages: Sequence[Stage]
 ) -> tuple[Tables, list[tf.Tensor]]:
-    steps = _count_steps(stages)
+    steps = stages[0].schedule.steps()
 
     def body(step: tf.Tensor, d_tables: Tables, d_saved: Stores) -> tuple:
         d_saved = list(d_saved)
@@ -105,29 +106,20 @@ def _backward(
         return step - 1, d_tables, d_saved
 
     read = [r for s in stages for r in (*s.multiplied, *s.carried) if r.table not in s.deferred]
-    start = (steps - 1, _owning(d_tables, read), [_store(tables, s.width(), steps) for s in stages])
+    # A row's gradient is a sum over the steps that read it, too long a sum for bfloat16.
+    d_tables = _owning(tf.nest.map_structure(widened, d_tables), read, stages[0].memory.own)
+    start = (steps - 1, d_tables, [_store(tables, stage, stage.width()) for stage in stages])
     _, d_tables, d_saved = tf.while_loop(
         lambda step, *_: step >= 0, body, start, parallel_iterations=_OVERLAP
     )
+    d_tables = {name: tf.cast(d, tables[name].dtype) for name, d in d_tables.items()}
     return d_tables, [store.concat() for store in d_saved]
 
 
-def _owning(tables: Tables, changed: Sequence[Rows]) -> Tables:
+def _owning(tables: Tables, changed: Sequence[Rows], own: Callable) -> Tables:
     names = {rows.table for rows in changed}
-    return {name: inplace.own(table) if name in names else table for name, table in tables.items()}
+    return {name: own(table) if name in names else table for name, table in tables.items()}
 
 
-def _count_steps(stages: Sequence[Stage]) -> tf.Tensor:
-    with tf.device(HOST):
-        return tf.size(stages[0].schedule.splits) - 1
-
-
-def _store(tables: Tables, width: int, steps: tf.Tensor) -> tf.TensorArray:
-    """Room for one [rows, width] tensor for each step."""
-    return tf.TensorArray(
-        next(iter(tables.values())).dtype,
-        size=steps,
-        element_shape=[None, width],
-        infer_shape=False,
-        clear_after_read=False,
-    )
+def _store(tables: Tables, stage: Stage, width: int) -> tf.TensorArray:
+    return stage.memory.store(stage.schedule, width, next(iter(tables.values())).dtype)

@@ -7,6 +7,10 @@ first takes its own copy, with `own`, and from then on uses only each write's re
 
 import tensorflow as tf
 
+from kerasnli.engine.schedule import Schedule
+
+get_rows = tf.gather
+
 
 def own(table: tf.Tensor) -> tf.Tensor:
     """Copies a table. The op is stateful, so no two calls or threads ever share its result."""
@@ -23,6 +27,12 @@ def add_to_rows(table: tf.Tensor, index: tf.Tensor, rows: tf.Tensor) -> tf.Tenso
     if has_gpu():  # There InplaceAdd would race on a repeated index, and scatters are fast.
         return tf.tensor_scatter_nd_add(table, tf.expand_dims(index, 1), rows)
     return tf.raw_ops.InplaceAdd(x=table, i=index, v=rows)
+
+
+def store(schedule: Schedule, width: int, dtype: tf.DType) -> tf.TensorArray:
+    """Room for one [rows, width] tensor for each step."""
+    shape = {"element_shape": [None, width], "infer_shape": False}
+    return tf.TensorArray(dtype, size=schedule.steps(), clear_after_read=False, **shape)
 
 
 def has_gpu() -> bool:

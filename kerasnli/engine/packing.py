@@ -11,6 +11,10 @@ For a tree, the words follow in reading order, then the phrases. Take `( ( a b )
     next_word    1      2      3       3      0
 
 A phrase's children are its `second` and `top`. All of this is integer work, done on the host.
+
+XLA needs every shape before it sees a value. So in a function that it compiles, padding is packed
+too: each tree is grown by SHIFT, REDUCE, SHIFT, REDUCE... to the batch's full length. Those items
+come after a sentence's own, and no `grid`, `last` or `root` points to them, so they change nothing.
 """
 
 from typing import NamedTuple
@@ -57,6 +61,11 @@ class Distinct(NamedTuple):
     copies: tf.Tensor  # [distinct]
 
 
+def fixed_shapes() -> bool:
+    """Whether XLA will compile what is being traced, so that no shape may depend on a value."""
+    return tf.__internal__.get_enclosing_xla_context() is not None
+
+
 def indices_of(flags: tf.Tensor) -> tf.Tensor:
     """Returns the int32 indices at which a vector is true."""
     with tf.device(HOST):
@@ -83,16 +92,21 @@ def items_of(table: tf.Tensor) -> tf.Tensor:
 def build_chain(mask: tf.Tensor, reverse: bool = False) -> Chain:
     """Packs a right-padded [batch, length] mask. Rows are the same in either direction."""
     with tf.device(HOST):
-        places = tf.cast(tf.where(mask), tf.int32)
-        sentence, position = places[:, 0], places[:, 1]
-        lengths = tf.reduce_sum(tf.cast(mask, tf.int32), axis=1)
-        row = tf.range(1, tf.size(sentence) + 1)
-        last = tf.cumsum(lengths)
+        lengths, width = tf.reduce_sum(tf.cast(mask, tf.int32), axis=1), tf.shape(mask)[1]
+        if fixed_shapes():
+            places, first = tf.range(tf.size(mask)), 1 + width * tf.range(tf.size(lengths))
+        else:
+            places, first = indices_of(tf.reshape(mask, [-1])), 1 + tf.cumsum(lengths) - lengths
+        sentence, position = places // width, places % width
+        row = tf.range(1, tf.size(places) + 1)
+        last = first if reverse else first + lengths - 1
         if reverse:
-            position = tf.gather(lengths, sentence) - 1 - position
-            last = last - lengths + 1
-        previous = tf.where(position > 0, row + (1 if reverse else -1), 0)
-        grid = tf.scatter_nd(places, row, tf.shape(mask))
+            own = tf.gather(lengths, sentence)
+            position = tf.where(position < own, own - 1 - position, position)
+            previous = tf.where((position > 0) & (position < own), row + 1, 0)
+        else:
+            previous = tf.where(position > 0, row - 1, 0)
+        grid = tf.where(mask, first[:, None] + tf.range(width), 0)
         return Chain(sentence, position, row, previous, grid, tf.where(lengths > 0, last, 0))
 
 
@@ -132,16 +146,20 @@ def build_forest(transitions: tf.Tensor) -> Forest:
             return tf.gather(tf.pad(values, [[1, 0]]), chain_rows)
 
         shifts = tf.cast(tf.equal(transitions, SHIFT), tf.int32)
-        reduces = tf.cast(tf.equal(transitions, REDUCE), tf.int32)
-        depth = packed(tf.cumsum(shifts - reduces, axis=1))
+        lengths, (batch, width) = tf.reduce_sum(shifts, axis=1), tf.unstack(tf.shape(shifts))
+        if fixed_shapes():
+            shifts = tf.where(tf.equal(transitions, PAD), tf.range(width) % 2, shifts)
+        depth = packed(tf.cumsum(2 * shifts - 1, axis=1))
         end = packed(tf.cumsum(shifts, axis=1))
         shifted = packed(shifts)
         is_word = shifted > 0
         words_so_far = tf.cumsum(shifted)
         row = tf.where(is_word, words_so_far, tf.reduce_sum(shifted) + tf.cumsum(1 - shifted))
 
-        beneath = _beneath(depth)
-        words_left = tf.gather(tf.reduce_sum(shifts, axis=1), chain.sentence) - (end - shifted)
+        by_row = _scattered(tf.range(tf.size(row)), row - 1)
+        words = batch * (width // 2 + 1) if fixed_shapes() else tf.reduce_sum(lengths)
+        beneath = _beneath(depth, shifted)
+        words_left = tf.gather(lengths, chain.sentence) - (end - shifted)
         start = of_node(end, beneath)
         return Forest(
             sentence=chain.sentence,
@@ -153,29 +171,33 @@ def build_forest(transitions: tf.Tensor) -> Forest:
             grid=of_node(row, chain.grid),
             spans=tf.stack([of_node(start, chain.grid), of_node(end, chain.grid)], axis=-1),
             root=of_node(row, chain.last),
-            words=indices_of(is_word),
-            phrases=indices_of(~is_word),
+            words=by_row[:words],
+            phrases=by_row[words:],
         )
 
 
-def _beneath(depth: tf.Tensor) -> tf.Tensor:
+def _beneath(depth: tf.Tensor, shifted: tf.Tensor) -> tf.Tensor:
     """Numbers, from 1, the node that lies under each node on the stack; 0 where none does.
 
-    That is the latest earlier node that left the stack one shallower. Sorted by depth and
-    then by time, it comes just before where the node itself would stand at that depth.
+    That is the node just before its first word. Sorted by depth and then by time, each word is
+    followed by the phrases that start with it.
     """
-    count = tf.size(depth, tf.int64)
-    keys = tf.cast(depth, tf.int64) * count + tf.range(count)
-    ordered = tf.sort(keys)
-    found = tf.gather(ordered, tf.maximum(tf.searchsorted(ordered, keys - count) - 1, 0))
-    return tf.where(depth > 1, tf.cast(found % tf.maximum(count, 1), tf.int32) + 1, 0)
+    order = tf.argsort(depth, stable=True)
+    run = tf.cumsum(tf.gather(shifted, order)) - 1
+    first_word = tf.gather(tf.math.unsorted_segment_min(order, run, tf.size(order)), run)
+    return tf.where(depth > 1, _scattered(first_word, order), 0)
+
+
+def _scattered(values: tf.Tensor, places: tf.Tensor) -> tf.Tensor:
+    """Moves each value to its place. The places are a permutation."""
+    return tf.math.unsorted_segment_sum(values, places, tf.size(places))
 
 
 def find_distinct(sentences: tf.Tensor, enabled: bool = True) -> Distinct:
     """Finds the equal rows of an integer [batch, length] tensor, or treats all as different."""
     with tf.device(HOST):
         each = tf.range(tf.shape(sentences)[0])
-        if not enabled:
+        if not enabled or fixed_shapes():
             return Distinct(each, each, tf.ones_like(each))
         _, copy_of, copies = tf.raw_ops.UniqueWithCountsV2(x=sentences, axis=[0])
         copy_of, copies = tf.reshape(copy_of, [-1]), tf.reshape(copies, [-1])

@@ -48,12 +48,22 @@ class Sentences:
             identity = ids = tf.cast(ids, tf.int32)
             if transitions is not None:
                 transitions = packing.checked_trees(ids, tf.cast(transitions, tf.int32))
+                if packing.fixed_shapes():  # Grown trees must have a word for each padded id.
+                    width = 2 * tf.shape(ids)[1] - 1
+                    transitions = tf.pad(transitions, [[0, 0], [0, width]])[:, :width]
                 identity = tf.concat([ids, transitions], axis=1)
             self.distinct = packing.find_distinct(identity, share_repeats)
             self._ids, self._transitions = tf.gather(ids, self.distinct.first), transitions
             self.mask = tf.not_equal(self._ids, PAD_ID)
             self.chain = packing.build_chain(self.mask)
             self.ids = packing.pack(self._ids, self.chain.sentence, self.chain.position)  # [items]
+
+    @cached_property
+    def counts(self) -> tf.Tensor:
+        """[items]: how many of the batch's words each item stands for. Padding stands for none."""
+        with tf.device(HOST):
+            copies = tf.gather(self.distinct.copies, self.chain.sentence)
+            return tf.where(tf.not_equal(self.ids, PAD_ID), copies, 0)
 
     @cached_property
     def reverse_chain(self) -> Chain:
@@ -64,6 +74,8 @@ class Sentences:
     def words(self) -> Words:
         """For leaves that give a word the same vector everywhere, and so can share its work."""
         with tf.device(HOST):
+            if packing.fixed_shapes():
+                return Words(self.ids, tf.range(tf.size(self.ids)))
             return Words(*tf.unique(self.ids))
 
     @cached_property

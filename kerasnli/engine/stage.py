@@ -15,13 +15,13 @@ For `( ( a b ) c )`, with words in rows 1 to 3 (see `packing`), a TreeLSTM is on
 
 import itertools
 from collections.abc import Callable, Mapping, Sequence
+from types import ModuleType
 from typing import NamedTuple
 
 import tensorflow as tf
 
-from kerasnli.engine import inplace
+from kerasnli.engine import fixed, inplace
 from kerasnli.engine.affine import with_bias, with_ones
-from kerasnli.engine.packing import HOST
 from kerasnli.engine.schedule import Schedule
 
 Tables = dict[str, tf.Tensor]
@@ -67,13 +67,16 @@ class Stage(NamedTuple):
     offset: tf.Tensor | None = None
     deferred: Mapping[str, Callable[[Tables, Tables], tf.Tensor]] = {}
 
+    @property
+    def memory(self) -> ModuleType:
+        """How its tables are read and written."""
+        return inplace if self.schedule.width is None else fixed
+
     def prepared(self) -> "Stage":
         """Reorders the pointers so that each step's are one slice, and folds the bias in."""
 
         def reorder(group: Sequence[Rows]) -> list[Rows]:
-            with tf.device(HOST):
-                items = self.schedule.items
-                return [Rows(t, None if i is None else tf.gather(i, items)) for t, i in group]
+            return [Rows(t, None if i is None else self.schedule.ordered(i)) for t, i in group]
 
         kernel = None if self.kernel is None else tf.convert_to_tensor(self.kernel)
         if self.bias is not None:
@@ -97,33 +100,34 @@ class Stage(NamedTuple):
 
     def forward(self, step: tf.Tensor, tables: Tables) -> tuple[Tables, list[tf.Tensor]]:
         """Runs one step of a prepared stage."""
-        now, saved, terms = self._slicer(step), [], []
+        now, saved, terms = self.schedule.slicer(step), [], []
         if self.kernel is not None:
-            inputs = _read(tables, self.multiplied, now)
+            inputs = self._read(tables, self.multiplied, now)
             saved.append(tf.concat(inputs, axis=1) if self.bias is None else with_ones(inputs))
             terms.append(saved[0] @ self.kernel)
         if self.offset is not None:
             terms.append(now(self.offset))
         parts = _columns(tf.add_n(terms), self.saved_widths()[len(saved) :])
         gates = [squash(part) for squash, part in zip(self.squashes, parts, strict=True)]
-        outputs = self.combine(*gates, *_read(tables, self.carried, now))
+        outputs = self.combine(*gates, *self._read(tables, self.carried, now))
         tables = dict(tables)
         for (t, index), rows in zip(self.written, outputs, strict=True):
-            tables[t] = inplace.set_rows(tables[t], now(index), rows)
+            tables[t] = self.memory.set_rows(tables[t], now(index), rows)
         return tables, saved + gates
 
     def backward(
         self, step: tf.Tensor, tables: Tables, gates: list[tf.Tensor], d_tables: Tables
     ) -> tuple[Tables, tf.Tensor]:
         """Reverses one step. Returns the tables' gradients, and that of the gates' sum."""
-        now = self._slicer(step)
-        carried = _read(tables, self.carried, now)
+        now = self.schedule.slicer(step)
+        carried = self._read(tables, self.carried, now)
         wanted = [n for n, rows in enumerate(self.carried) if rows.table not in self.deferred]
         sources = [gates, [carried[n] for n in wanted]]
         with tf.GradientTape() as tape:
             tape.watch(sources)
             outputs = list(self.combine(*gates, *carried))
-        d_gates, d_rows = tape.gradient(outputs, sources, _read(d_tables, self.written, now))
+        upstream = [tf.cast(d, gates[0].dtype) for d in self._read(d_tables, self.written, now)]
+        d_gates, d_rows = tape.gradient(outputs, sources, upstream)
         each = zip(self.squashes, gates, d_gates, strict=True)
         d_sum = tf.concat([_REVERSES[squash](y=y, dy=dy) for squash, y, dy in each], axis=1)
         if self.kernel is not None:
@@ -132,19 +136,18 @@ class Stage(NamedTuple):
         d_tables = dict(d_tables)
         read = [*(self.carried[n] for n in wanted), *self.multiplied]
         for (t, index), d in zip(read, d_rows, strict=True):
+            if d is None:
+                continue
+            d = tf.cast(d, d_tables[t].dtype)
             if index is None:
                 d_tables[t] += d
-            elif d is not None:
-                d_tables[t] = inplace.add_to_rows(d_tables[t], now(index), d)
+            else:
+                d_tables[t] = self.memory.add_to_rows(d_tables[t], now(index), d)
         return d_tables, d_sum
 
-    def _slicer(self, step: tf.Tensor) -> Callable[[tf.Tensor], tf.Tensor]:
-        begin, end = self.schedule.splits[step], self.schedule.splits[step + 1]
-        return lambda values: values[begin:end]
-
-
-def _read(tables: Tables, group: Sequence[Rows], now: Callable) -> list[tf.Tensor]:
-    return [tables[t] if index is None else tf.gather(tables[t], now(index)) for t, index in group]
+    def _read(self, tables: Tables, group: Sequence[Rows], now: Callable) -> list[tf.Tensor]:
+        get = self.memory.get_rows
+        return [tables[t] if index is None else get(tables[t], now(index)) for t, index in group]
 
 
 def _columns(matrix: tf.Tensor, widths: Sequence[int]) -> list[tf.Tensor]:

@@ -9,6 +9,7 @@ import tensorflow as tf
 
 from kerasnli.engine.affine import affine
 from kerasnli.engine.packing import Chain, Forest
+from kerasnli.engine.precision import widened
 from kerasnli.engine.schedule import Schedule
 from kerasnli.engine.stage import Rows, Stage, Tables
 from kerasnli.layers.arguments import MOST_CURVED, by_gate, check_count, reshaped
@@ -24,6 +25,11 @@ class Attended(NamedTuple):
 
     state: tf.Tensor  # [batch, units]: the last attention state.
     weights: tf.Tensor  # [batch, hypothesis constituents, premise constituents], 0 on padding.
+
+
+def softmax(scores: tf.Tensor) -> tf.Tensor:
+    """A softmax that is worked out in float32 even where its scores and result are bfloat16."""
+    return tf.cast(tf.nn.softmax(widened(scores)), scores.dtype)
 
 
 def attend(
@@ -42,7 +48,7 @@ def attend(
     """
     match = tf.tanh(keys + tf.expand_dims(query, 1))
     scores = tf.matmul(tf.reshape(match, [-1, scorer.shape[-1]]), scorer, transpose_b=True)
-    weights = tf.nn.softmax(tf.reshape(scores, tf.shape(penalty)) + tf.stop_gradient(penalty))
+    weights = softmax(tf.reshape(scores, tf.shape(penalty)) + tf.stop_gradient(penalty))
     return tf.squeeze(tf.expand_dims(weights, 1) @ values, 1), weights
 
 

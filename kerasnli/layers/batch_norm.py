@@ -40,15 +40,20 @@ class BatchNorm(keras.layers.Layer):
 
     def build(self, inputs_shape: tuple) -> None:
         shape = (inputs_shape[-1],)
-        moving = {"trainable": False, "aggregation": "only_first_replica"}
-        self.gamma = self.add_weight(shape, keras.initializers.Constant(self.scale), name="gamma")
-        self.beta = self.add_weight(shape, "zeros", name="beta")
+        moving = {"trainable": False, "aggregation": "only_first_replica", "autocast": False}
+        scale = keras.initializers.Constant(self.scale)
+        self.gamma = self.add_weight(shape, scale, autocast=False, name="gamma")
+        self.beta = self.add_weight(shape, "zeros", autocast=False, name="beta")
         self.moving_mean = self.add_weight(shape, "zeros", name="moving_mean", **moving)
         self.moving_variance = self.add_weight(shape, "ones", name="moving_variance", **moving)
 
     def call(
         self, inputs: tf.Tensor, counts: tf.Tensor | None = None, training: bool = False
     ) -> tf.Tensor:
+        wide = tf.cast(inputs, self.variable_dtype)
+        return tf.cast(self._normalised(wide, counts, training), inputs.dtype)
+
+    def _normalised(self, inputs: tf.Tensor, counts: tf.Tensor | None, training: bool) -> tf.Tensor:
         if not (training and self.trainable):
             scale = self.gamma * tf.math.rsqrt(self.moving_variance + self.epsilon)
             return tf.nn.bias_add(inputs * scale, self.beta - self.moving_mean * scale)

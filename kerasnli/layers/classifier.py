@@ -89,9 +89,9 @@ class Classifier(keras.layers.Layer):
                 bias = keras.initializers.Constant(np.resize([MOST_CURVED, -MOST_CURVED], units))
                 kernel = kernel if number else reshaped(kernel, self._first_kernel)
             starts = {"kernel_initializer": kernel, "bias_initializer": bias}
-            self.denses.append(
-                keras.layers.Dense(units, activation, **starts, dtype=self.dtype_policy)
-            )
+            # The softmax, and so the loss, keeps the weights' precision.
+            dtype = self.dtype_policy if number < self.num_layers else self.variable_dtype
+            self.denses.append(keras.layers.Dense(units, activation, **starts, dtype=dtype))
             self.denses[-1].build((None, width))
 
     def _first_kernel(self, kernel: tf.Tensor) -> tf.Tensor:

@@ -6,6 +6,7 @@ import tensorflow as tf
 
 from kerasnli.engine import executor
 from kerasnli.engine.packing import HOST, Chain, Forest, as_table
+from kerasnli.engine.precision import like
 from kerasnli.engine.schedule import Schedule, plan_by_transition
 from kerasnli.engine.stage import Rows, Stage, Tables
 from kerasnli.layers.lstm_cell import LSTMCell
@@ -37,7 +38,8 @@ def run_lstm(
         initial: [batch, units] states to start from, in place of zeros.
     """
     schedule = plan_by_transition(chain)
-    input_kernel, kernel = tf.split(cell.kernel, [inputs.shape[-1], cell.units])
+    kernel, bias = like(inputs, cell.kernel, cell.bias)
+    input_kernel, kernel = tf.split(kernel, [inputs.shape[-1], cell.units])
     if index is None:
         offset = tf.gather(inputs, schedule.items) @ input_kernel
     else:
@@ -51,7 +53,7 @@ def run_lstm(
         schedule,
         multiplied=[Rows("h", previous)],
         kernel=kernel,
-        bias=cell.bias,
+        bias=bias,
         offset=offset,
         squashes=cell.SQUASHES,
         carried=[Rows("c", previous)],
@@ -69,12 +71,12 @@ def run_tree(
     inputs: tf.Tensor | None = None,
 ) -> State:
     """Composes trees one height at a time. `inputs` is a table with a row for each node."""
-    kernel, offset = cell.kernel, None
+    (kernel, bias), offset = like(words.h, cell.kernel, cell.bias), None
     if inputs is not None:
-        kernel, input_kernel = tf.split(cell.kernel, [2 * cell.units, inputs.shape[-1]])
+        kernel, input_kernel = tf.split(kernel, [2 * cell.units, inputs.shape[-1]])
         scheduled = tf.gather(inputs, tf.gather(forest.row, by_height.items))
         offset = scheduled @ input_kernel
-    stage = composition_stage(forest, by_height, kernel, cell.bias, offset)
+    stage = composition_stage(forest, by_height, kernel, bias, offset)
     return State(**executor.run(word_tables(forest, words), [stage]))
 
 
@@ -94,7 +96,8 @@ def run_stack(
     tables["tracker_h"] = tables["tracker_c"] = empty_table(forest, tracker.units, words.h.dtype)
     schedule = plan_by_transition(forest)
     # The next word's share of the gates is known before the loop, and once for each row.
-    word_kernel, kernel = tf.split(tracker.kernel, [cell.units, 2 * cell.units + tracker.units])
+    kernel, bias = like(words.h, tracker.kernel, tracker.bias)
+    word_kernel, kernel = tf.split(kernel, [cell.units, 2 * cell.units + tracker.units])
     from_word = as_table(words.h @ word_kernel)
     next_word = forest.next_word
     if index is not None:
@@ -105,15 +108,16 @@ def run_stack(
         schedule,
         multiplied=[Rows("h", forest.second), Rows("h", forest.top), Rows("tracker_h", forest.top)],
         kernel=kernel,
-        bias=tracker.bias,
+        bias=bias,
         offset=tf.gather(from_word, tf.gather(next_word, schedule.items)),
         squashes=tracker.SQUASHES,
         carried=[Rows("tracker_c", forest.top)],
         combine=tracker.combine,
         written=[Rows("tracker_h", forest.row), Rows("tracker_c", forest.row)],
     )
+    kernel, bias = like(words.h, cell.kernel, cell.bias)
     reduces = plan_by_transition(forest, forest.phrases)
-    compose = composition_stage(forest, reduces, cell.kernel, cell.bias, context="tracker_h")
+    compose = composition_stage(forest, reduces, kernel, bias, context="tracker_h")
     tables = executor.run(tables, [track, compose])
     return State(tables["h"], tables["c"]), tables["tracker_h"]
 

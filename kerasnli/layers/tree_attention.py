@@ -6,7 +6,7 @@ import tensorflow as tf
 from kerasnli.engine import executor
 from kerasnli.engine.affine import affine
 from kerasnli.engine.packing import HOST, build_forest, pack
-from kerasnli.engine.schedule import Schedule, plan_by_height
+from kerasnli.engine.schedule import plan_by_height, plan_words
 from kerasnli.layers import loops
 from kerasnli.layers.attention import Attended, Attention
 from kerasnli.layers.encoder import Constituents
@@ -44,8 +44,6 @@ class TreeAttention(Attention):
         premise, hypothesis = Constituents(*premise), Constituents(*hypothesis)
         forest = build_forest(hypothesis.transitions())
         with tf.device(HOST):
-            words = forest.words
-            at_once = Schedule(words, tf.stack([0, tf.size(words)]))  # No word waits for another.
             most = tf.maximum(1, MAX_SCORES // tf.maximum(1, tf.shape(premise.mask)[1]))
 
         def states_of(nodes: tf.Tensor) -> tf.Tensor:
@@ -54,11 +52,11 @@ class TreeAttention(Attention):
 
         tables = self.loop_tables(premise.states, premise.mask, forest)
 
-        own = states_of(words)
-        look = self.attention_stage(forest, at_once.at_most(most), own, [], None)
+        words, at_once = forest.words, plan_words(forest).at_most(most)
+        look = self.attention_stage(forest, at_once, states_of(at_once.items), [], None)
         of_words = executor.run(tables, [look])
         attended = of_words["attended"][1 : tf.size(words) + 1]
-        tables.update(loops.word_tables(forest, self._word_states(attended, own)))
+        tables.update(loops.word_tables(forest, self._word_states(attended, states_of(words))))
 
         by_height = plan_by_height(forest).at_most(most)
         own = states_of(by_height.items)

@@ -8,9 +8,10 @@ import tensorflow as tf
 from kerasnli.engine.affine import affine
 from kerasnli.engine.packing import HOST, as_table, items_of, pack
 from kerasnli.engine.plans import Trees
+from kerasnli.engine.precision import widened
 from kerasnli.layers import loops
 from kerasnli.layers.arguments import check_count
-from kerasnli.layers.attention import MASKED_SCORE, Attended
+from kerasnli.layers.attention import MASKED_SCORE, Attended, softmax
 from kerasnli.layers.encoder import Constituents
 from kerasnli.layers.tree_lstm_cell import TreeLSTMCell
 
@@ -57,7 +58,7 @@ class TreeComparison(keras.layers.Layer):
         others = other_side(both.states)
         real = tf.cast(both.mask, others.dtype)
         scores = tf.matmul(both.states, others, transpose_b=True)
-        weights = tf.nn.softmax(scores + MASKED_SCORE * (1 - other_side(real))[:, None])
+        weights = softmax(scores + MASKED_SCORE * (1 - other_side(real))[:, None])
 
         forest, by_height = trees
         with tf.device(HOST):
@@ -74,14 +75,15 @@ class TreeComparison(keras.layers.Layer):
         leaves = loops.State(*self.cell.activate(i, None, None, o, g))
         table = loops.run_tree(self.cell, forest, by_height, leaves, as_table(compared)).h
 
-        states, count = items_of(table), tf.size(forest.root)
+        states, count = widened(items_of(table)), tf.size(forest.root)
+        sentence = tf.where(pack(both.mask, sentence, position), sentence, -1)  # Pools no padding.
         pooled = [
             tf.math.unsorted_segment_max(states, sentence, count),
             tf.math.unsorted_segment_mean(states, sentence, count),
-            tf.gather(table, forest.root),
+            widened(tf.gather(table, forest.root)),
         ]
         features = tf.concat(tf.split(tf.concat(pooled, axis=1), 2), axis=1)
-        return Attended(features, tf.split(weights * real[..., None], 2)[1])
+        return Attended(tf.cast(features, table.dtype), tf.split(weights * real[..., None], 2)[1])
 
     def _compare(self, own: tf.Tensor, found: tf.Tensor) -> tf.Tensor:
         """`self.compare` on the `pair_features`, with the difference folded into the kernel."""

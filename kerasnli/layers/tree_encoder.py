@@ -5,9 +5,7 @@ from typing import Any
 import keras
 import tensorflow as tf
 
-from kerasnli.engine.packing import (
-    HOST,
-)
+from kerasnli.engine.packing import HOST
 from kerasnli.engine.plans import Sentences
 from kerasnli.layers import loops
 from kerasnli.layers.arguments import check_count, narrow_uniform, wide_normal
@@ -120,8 +118,7 @@ class TreeEncoder(Encoder):
         """
         vocabulary, index = sentences.words
         with tf.device(HOST):
-            copies = tf.gather(sentences.distinct.copies, sentences.chain.sentence)
-            counts = tf.math.unsorted_segment_sum(copies, index, tf.size(vocabulary))
+            counts = tf.math.unsorted_segment_sum(sentences.counts, index, tf.size(vocabulary))
         states = self.norm(self.projection(self.embedding(vocabulary)), counts, training=training)
         words = loops.State(*tf.split(states, 2, axis=1))
         if not (training and self.dropout):

@@ -9,6 +9,7 @@ import tensorflow as tf
 from kerasnli.config import RunConfig
 from kerasnli.engine.packing import as_table
 from kerasnli.engine.plans import Sentences
+from kerasnli.engine.precision import widened
 from kerasnli.layers import Constituents, SequenceEncoder, TreeEncoder
 from kerasnli.layers.context_encoder import ContextEncoder
 from kerasnli.layers.dropout import Dropout
@@ -29,9 +30,12 @@ class MeanOfWords(Encoder):
     def encode(self, sentences: Sentences, training: bool) -> Constituents:
         chain = sentences.chain
         vectors = self.word_dropout(self.embedding(sentences.ids), training=training)
-        mean = tf.math.unsorted_segment_mean(vectors, chain.sentence, tf.size(chain.last))
+        sentence = tf.where(sentences.counts > 0, chain.sentence, -1)  # Leaves padding out.
+        mean = tf.math.unsorted_segment_mean(widened(vectors), sentence, tf.size(chain.last))
         states = tf.gather(as_table(vectors), chain.grid)
-        return Constituents(states, sentences.mask, sentences.word_spans, mean)
+        return Constituents(
+            states, sentences.mask, sentences.word_spans, tf.cast(mean, states.dtype)
+        )
 
 
 class SharedLSTM(Encoder):

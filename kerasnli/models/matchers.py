@@ -4,6 +4,7 @@ import tensorflow as tf
 
 from kerasnli import layers
 from kerasnli.config import RunConfig
+from kerasnli.engine.packing import fixed_shapes
 from kerasnli.layers import Constituents
 from kerasnli.layers.batch_norm import BatchNorm
 from kerasnli.layers.tree_comparison import TreeComparison
@@ -86,6 +87,8 @@ def _split_sides(both: Constituents) -> tuple[Constituents, Constituents]:
     """Parts the premises from the hypotheses, and trims each side's padding."""
 
     def trimmed(side: Constituents) -> Constituents:
+        if fixed_shapes():
+            return side
         longest = tf.reduce_max(tf.reduce_sum(tf.cast(side.mask, tf.int32), axis=1))
         width = tf.maximum(longest, 1)
         states, mask, spans = (part[:, :width] for part in side[:3])

@@ -73,8 +73,10 @@ def compile_model(model: keras.Model, config: RunConfig, steps_per_epoch: int) -
         optimizer = FusedAdam(rate, global_clipnorm=clip)
     else:
         optimizer = keras.optimizers.RMSprop(rate, rho=0.9, epsilon=1e-6, global_clipnorm=clip)
+    usual = "auto" if isinstance(model, PairTask) else False
+    xla = usual if config.xla is None else config.xla
     model.compile(
-        optimizer, "sparse_categorical_crossentropy", metrics=["accuracy"], jit_compile=False
+        optimizer, "sparse_categorical_crossentropy", metrics=["accuracy"], jit_compile=xla
     )
     # Left to the first step, these variables would be missing from a checkpoint that is restored
     # before it, and making them would have TensorFlow trace the step twice.

@@ -1,27 +1,82 @@
 """A Keras model that is traced once, whatever the shapes of its batches."""
 
+import inspect
+import logging
 from collections.abc import Callable
 from typing import Any
 
 import keras
 import tensorflow as tf
 
+from kerasnli.engine.inplace import has_gpu
+from kerasnli.models import objective
+from kerasnli.models.compiling import on_rounded_rows
+
+logger = logging.getLogger(__name__)
+
 
 class SingleTraceModel(keras.Model):
-    """Traces `fit`, `evaluate` and `predict` once each, and never compiles them with XLA.
+    """Traces `fit`, `evaluate` and `predict` once each, with or without XLA.
 
     Keras traces again each time that another dimension turns out to vary, which costs seconds
-    a time for these loops. And its `jit_compile="auto"` turns XLA on wherever there is a GPU,
-    although XLA cannot compile a loop whose shapes change from step to step.
+    a time for these loops. And its own use of XLA would compile again for each new shape. So this
+    class takes `jit_compile` over, and rounds each batch's shapes before the compiled step.
+
+    Attributes:
+        xla: Whether the steps are compiled.
     """
 
     train_function: Any
     test_function: Any
 
-    def __init__(self, **kwargs: Any) -> None:
+    def __init__(self, xla: bool | None = None, **kwargs: Any) -> None:
         super().__init__(**kwargs)
         self.supports_jit = False
         self.jit_compile = False
+        self.xla = self._usual_xla = has_gpu() if xla is None else xla
+        self.compiled_steps = _CompiledSteps(self)
+
+    def rounded(self, inputs: Any) -> Any:
+        """Pads a batch's sentences to one of a few lengths."""
+        raise NotImplementedError
+
+    def compile(self, *args: Any, **kwargs: Any) -> None:
+        """Keras's `compile`. With `jit_compile="auto"` the model's own `xla` setting decides."""
+        given = inspect.signature(super().compile).bind(*args, **kwargs).arguments
+        asked = given.get("jit_compile", "auto")
+        super().compile(**{**given, "jit_compile": False})
+        self.xla = (self._usual_xla if asked == "auto" else bool(asked)) and not self.run_eagerly
+        if self.xla and self.distribute_strategy.num_replicas_in_sync > 1:
+            logger.warning("XLA is off, since batch norm's sums over devices cannot be compiled.")
+            self.xla = False
+        self.compiled_steps = _CompiledSteps(self)
+
+    def compile_from_config(self, config: dict[str, Any]) -> None:
+        """Leaves XLA to the machine that loads the model."""
+        super().compile_from_config({**config, "jit_compile": "auto"})
+
+    def for_scoring(self, function: Callable) -> Callable:
+        """A function of a batch that treats each row alone, compiled if the model's steps are."""
+        if not self.xla:
+            return function
+        compiled = tf.function(function, jit_compile=True, autograph=False)
+        return lambda inputs: on_rounded_rows(compiled, self.rounded(inputs))
+
+    def train_step(self, data: Any) -> Any:
+        if tf.distribute.get_strategy().num_replicas_in_sync > 1:
+            return objective.step_on_devices(self, data)
+        if self.xla:
+            return self.compiled_steps.train(self._rounded_data(data))
+        return super().train_step(data)
+
+    def test_step(self, data: Any) -> Any:
+        if self.xla:
+            return self.compiled_steps.test(self._rounded_data(data))
+        return super().test_step(data)
+
+    def _rounded_data(self, data: Any) -> Any:
+        x, y, sample_weight = keras.utils.unpack_x_y_sample_weight(data)
+        return keras.utils.pack_x_y_sample_weight(self.rounded(x), y, sample_weight)
 
     def make_train_function(self, force: bool = False) -> None:
         if self.train_function is None or force:
@@ -38,9 +93,7 @@ class SingleTraceModel(keras.Model):
         if self.run_eagerly or tf.distribute.has_strategy():
             return self(inputs, training=False)
         # Keras still traces its thin wrapper again, but reuses this function inside it.
-        if not hasattr(self, "_infer"):
-            self._infer = _with_unknown_shapes(lambda batch: self(batch, training=False))
-        return self._infer(inputs)
+        return self.compiled_steps.predict(inputs)
 
     def _on_iterator(self, step: Callable, keras_function: Callable) -> Callable:
         """Takes the batch inside the graph, where its shapes are the dataset's unknown ones."""
@@ -62,6 +115,18 @@ class SingleTraceModel(keras.Model):
                 raise StopIteration from None
 
         return function
+
+
+class _CompiledSteps:
+    """A model's steps as functions that are traced when first called. Keras does not track them."""
+
+    def __init__(self, model: SingleTraceModel) -> None:
+        def compiled(step: Callable) -> Any:
+            options = {"jit_compile": True, "autograph": False, "reduce_retracing": True}
+            return tf.function(lambda data: step(model, data), **options)
+
+        self.train, self.test = compiled(keras.Model.train_step), compiled(keras.Model.test_step)
+        self.predict = _with_unknown_shapes(model.for_scoring(lambda x: model(x, training=False)))
 
 
 def _with_unknown_shapes(function: Callable) -> Callable:

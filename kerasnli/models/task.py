@@ -10,7 +10,9 @@ from kerasnli.config import RunConfig
 from kerasnli.engine.plans import Sentences
 from kerasnli.errors import InputError
 from kerasnli.models import objective
+from kerasnli.models.compiling import with_rounded_length
 from kerasnli.models.parts import Batch, Match, PackedPairs, pack_sentences
+from kerasnli.models.precision import computing_in, in_float32
 from kerasnli.models.single_trace import SingleTraceModel
 
 FORMAT_VERSION = 2  # Of the config in a `.keras` file. It is 1 if no added setting is in use.
@@ -38,11 +40,12 @@ class PairTask(SingleTraceModel):
         leaves: keras.layers.Layer | None = None,
         **kwargs: Any,
     ) -> None:
-        super().__init__(**kwargs)
+        super().__init__(config.xla, **kwargs)
         self.config, self.vocabulary_size, self.vector_width = config, vocabulary_size, vector_width
-        self.embedding = leaves or keras.layers.Embedding(vocabulary_size, vector_width)
-        self.embedding.build()
-        self.assemble()
+        with computing_in(config.precision):
+            self.embedding = leaves or keras.layers.Embedding(vocabulary_size, vector_width)
+            self.embedding.build()
+            self.assemble()
         self.embedding.trainable = config.train_vectors
         self.built = True
 
@@ -64,11 +67,14 @@ class PairTask(SingleTraceModel):
 
     def match(self, inputs: Batch, training: bool = False) -> Match:
         """Computes the head's input."""
-        return self.match_packed(PackedPairs(inputs, self.config), training)
+        return in_float32(self.match_packed(PackedPairs(inputs, self.config), training))
 
     def encode(self, ids: tf.Tensor, transitions: tf.Tensor) -> tf.Tensor:
         """Gives one vector for each sentence, if the model `encodes`."""
-        return self.encode_packed(pack_sentences(ids, transitions, self.config))
+        return in_float32(self.encode_packed(pack_sentences(ids, transitions, self.config)))
+
+    def rounded(self, inputs: Batch) -> Batch:
+        return with_rounded_length(inputs, self.config.preset.uses_trees)
 
     def build(self, input_shape: Any = None) -> None:
         """Has nothing left to do."""
@@ -89,11 +95,6 @@ class PairTask(SingleTraceModel):
             return loss_of(x, y, y_pred, sample_weight, training)
         losses = [loss_of(x, y, vote, sample_weight, training) for vote in self.votes(x, y_pred)]
         return objective.training_loss(losses, y_pred, self.trainable_weights, self.config.l2)
-
-    def train_step(self, data: Any) -> dict[str, tf.Tensor]:
-        if tf.distribute.get_strategy().num_replicas_in_sync == 1:
-            return super().train_step(data)
-        return objective.step_on_devices(self, data)
 
     def votes(self, inputs: Batch | None, answer: tf.Tensor) -> list[tf.Tensor]:
         """The answers that learn, each from a loss of its own, given the model's `answer`."""

@@ -160,11 +160,19 @@ class Run:
         return None if pairs is None else self.preprocessor.encode(pairs)
 
 
-def load(run: str | Path | None = None, trees: str | None = None) -> Run:
+def load(
+    run: str | Path | None = None,
+    trees: str | None = None,
+    *,
+    xla: bool | None = None,
+    precision: str = "float32",
+) -> Run:
     """Opens a run folder, or with none or "shipped" the model that ships in the package.
 
     Args:
         trees: Where trees come from, in place of the run's own setting.
+        xla: Whether to compile the model with XLA. By default it is compiled only with a GPU.
+        precision: "float32" or "bfloat16", whichever the run was trained in.
 
     Raises:
         InputError: The folder is no run, is damaged, or has a newer format.
@@ -172,7 +180,8 @@ def load(run: str | Path | None = None, trees: str | None = None) -> Run:
     folder = manifest.locate(run)
     description = Manifest.read(folder)
     arrays = weights.expanded(description.read_weights(folder))
-    config, vocabulary = description.config, Vocabulary(description.read_words(folder))
+    config = description.config.with_values({"xla": xla, "precision": precision})
+    vocabulary = Vocabulary(description.read_words(folder))
     model = seeded_model(config, len(vocabulary), description.vector_width)
     weights.assign(weights.named_variables(model), arrays, folder / manifest.WEIGHTS)
 

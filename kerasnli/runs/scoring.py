@@ -31,8 +31,11 @@ class Scorer:
             match = model.match(batch)
             return model.classify(match.features), match
 
-        self._model, self._answer = model, _traced(answer)
-        self._encode = _traced(lambda b: model.encode(b["premise_ids"], b["premise_transitions"]))
+        def encode(batch: Batch) -> tf.Tensor:
+            return model.encode(batch["premise_ids"], batch["premise_transitions"])
+
+        self._model, self._answer = model, _traced(model.for_scoring(answer))
+        self._encode = _traced(model.for_scoring(encode))
 
     def answers(self, pairs: EncodedPairs, features: bool, explain: bool) -> Answers:
         """Classifies the pairs, and keeps their features and explanations if asked to."""

@@ -33,7 +33,11 @@ def make_config(model: str | None = None, recipe: str | None = None, **settings:
 def resolve(said: Mapping[str, Any]) -> tuple[RunConfig, list[str]]:
     """Returns the config for a user's settings, and the names of those that they chose."""
     given = [name for name, value in said.items() if value is not None]
-    is_whole = all(n in said for n, s in SETTINGS.items() if not s.added and s.default is not None)
+    is_whole = all(
+        name in said
+        for name, declared in SETTINGS.items()
+        if not (declared.added or declared.role & Role.MACHINE or declared.default is None)
+    )
     if said.get("init_from") is not None:
         source = Manifest.read(locate(said["init_from"])).config
         refuse_other_shape(source, said)
@@ -60,7 +64,7 @@ def refuse_other_shape(source: RunConfig, settings: Mapping[str, Any]) -> None:
 def continued(
     folder: Path, stored: RunConfig, config: RunConfig, varied: Collection[str] = ()
 ) -> RunConfig:
-    """Returns the config that work in a folder goes on with: the stored one, with new places.
+    """Returns the config that work in a folder goes on with: the stored one, on today's machine.
 
     Only what the user says in `config` is compared, so a preset may change between releases.
 
@@ -70,7 +74,7 @@ def continued(
     Raises:
         InputError: The user says something that the work was not started with.
     """
-    then, said, places = stored.to_dict(), config.said, names_with(Role.PLACE)
+    then, said, places = stored.to_dict(), config.said, names_with(Role.PLACE | Role.MACHINE)
     differing = {
         name: now
         for name, now in config.to_dict().items()

@@ -147,6 +147,8 @@ def _checked_table(config: RunConfig, name: str, table: Any) -> dict[str, Any]:
             f"{name} cannot vary, since all trials share one prepared data set and vocabulary. "
             "Run one search for each value."
         )
+    if name in names_with(Role.MACHINE):
+        raise InputError(f"{name} cannot vary, since a run does not store it. Give it as a flag.")
     if name in _SIZES and config.init_from:
         raise InputError(f"{name} cannot vary, since the run to fine-tune fixes it.")
 

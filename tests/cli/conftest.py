@@ -2,12 +2,12 @@ import functools
 
 import pytest
 
-from kerasnli.cli import options
+from kerasnli.runs import run
 
 
 @pytest.fixture(scope="module", autouse=True)
 def runs_open_once():
     """Commands share a run that is already open, since tracing it takes most of their time."""
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(options, "load_run", functools.cache(options.load_run))
+        patch.setattr(run, "load", functools.cache(run.load))
         yield
