@@ -4,6 +4,8 @@ LABELS = ("entailment", "neutral", "contradiction")
 TWO_WAY = ("entailment", "not_entailment")  # The labels of a file such as RTE.
 MAX_LABELS = 100
 
+DEFAULT_LEAVES = "cross-encoder/nli-deberta-v3-xsmall"  # On the Hugging Face hub.
+
 # Transitions. A batch is padded on the right with PAD.
 PAD, SHIFT, REDUCE = 0, 1, 2
 

@@ -5,6 +5,9 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
+from kerasnli.constants import DEFAULT_LEAVES
+from kerasnli.errors import InputError
+from kerasnli.pretrained.checkpoint import find_checkpoint
 from kerasnli.runtime import tune_process
 
 tune_process()
@@ -42,3 +45,12 @@ def real_data():
     if not folder:
         pytest.skip("needs real data: set KERASNLI_TEST_DATA to its folder")
     return Path(folder)
+
+
+@pytest.fixture(scope="session")
+def real_leaves(real_data):
+    """The checkpoint under `large`, which is downloaded if need be."""
+    try:
+        return find_checkpoint(DEFAULT_LEAVES)
+    except InputError as error:
+        pytest.skip(f"needs the pretrained leaves: {error}")

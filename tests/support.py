@@ -14,12 +14,17 @@ from kerasnli import make_config
 from kerasnli.cli.demo import write_pairs
 from kerasnli.data.demo_corpus import make_corpus
 from kerasnli.data.pairs import Pair, PairSet
+from tests.pretrained.tiny import shared_checkpoint
 
 TINY = {"vectors": "none", "vector_width": 12, "units": 8, "mlp_units": 16, "batch_size": 16}
 
 
 def tiny_config(model, recipe="fast", **settings):
-    preset, sizes = make_config(model, vectors="none"), {**TINY, "tracker_units": 3}
+    preset, sizes = make_config(model), {**TINY, "tracker_units": 3}
+    if preset.leaves:
+        sizes["leaves"] = shared_checkpoint()
+    else:
+        preset = make_config(model, vectors="none")
     used = {
         name: size for name, size in sizes.items() if preset.uses(name) and getattr(preset, name)
     }

@@ -11,6 +11,7 @@ from kerasnli.config import RunConfig
 from kerasnli.data.formats.containers import open_source
 from kerasnli.errors import InputError
 from kerasnli.outputs import check_folder
+from kerasnli.pretrained.checkpoint import checkpoint_to_train
 from kerasnli.storage.manifest import Manifest, locate
 
 
@@ -33,6 +34,8 @@ def check_config(config: RunConfig) -> None:
         local_file(config.vectors)
     if config.snli and not os.path.exists(config.snli):
         raise InputError(f"--snli {config.snli}: no such file or folder.")
+    if config.leaves:
+        checkpoint_to_train(config)
 
 
 def _check_sources(named: argparse.Namespace | RunConfig) -> None:

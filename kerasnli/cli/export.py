@@ -8,7 +8,8 @@ HELP = "write a SavedModel that TF Serving runs on raw text"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--run", help='a run folder, or "shipped" (the default)')
+    parser.add_argument("--run", help=options.RUN_HELP)
+    options.add_leaves_argument(parser)
     parser.add_argument("--out", required=True, metavar="DIR", help="gets the next version number")
 
 

@@ -19,10 +19,10 @@ def run(args: argparse.Namespace) -> None:
 
     from kerasnli.models import build_model
 
-    print(f"{'model':<12}{'parameters':>10}  {'what':<34}source")
+    print(f"{'model':<13}{'parameters':>10}  {'what':<34}source")
     for name, preset in PRESETS.items():
         config = make_config(name, train_vectors=False)
-        width = 100 if config.vectors.endswith(".100d") else 300
+        width = 1152 if config.leaves else 100 if config.vectors.endswith(".100d") else 300
         count = build_model(config, np.zeros((2, width), np.float32)).count_trainable()
-        print(f"{name:<12}{count:>10,}  {preset.summary:<34}{preset.source}", flush=True)
-    print("\nParameters are the trainable ones with the default vectors, word vectors aside.")
+        print(f"{name:<13}{count:>10,}  {preset.summary:<34}{preset.source}", flush=True)
+    print("\nParameters are the trainable ones with the default vectors, leaves aside.")

@@ -10,6 +10,7 @@ from kerasnli.config import SETTINGS, ReadOptions, Role, RunConfig, names_with
 from kerasnli.config.setting import settings_of
 from kerasnli.constants import LABELS
 from kerasnli.errors import InputError
+from kerasnli.pretrained.checkpoint import find_checkpoint
 from kerasnli.runtime import import_tensorflow_quietly
 from kerasnli.storage.configs import resolve
 from kerasnli.storage.manifest import Manifest, locate
@@ -17,6 +18,7 @@ from kerasnli.storage.manifest import Manifest, locate
 if TYPE_CHECKING:
     from kerasnli.runs.run import Run
 
+RUN_HELP = 'a run folder, "large", or "shipped" (the default)'
 _METAVARS = {int: "N", float: "X"}
 
 
@@ -59,7 +61,7 @@ def scoring_options(args: argparse.Namespace, runs: Sequence[str | None]) -> Rea
 
 def add_run_arguments(parser: argparse.ArgumentParser) -> None:
     """Adds the flags of a command that applies one trained run to a file."""
-    parser.add_argument("--run", help='a run folder, or "shipped" (the default)')
+    parser.add_argument("--run", help=RUN_HELP)
     add_loading_arguments(parser)
     add_reading_arguments(parser)
 
@@ -67,17 +69,26 @@ def add_run_arguments(parser: argparse.ArgumentParser) -> None:
 def add_loading_arguments(parser: argparse.ArgumentParser) -> None:
     """Adds the flags that say how a trained run is to work."""
     add_setting(parser, "trees", help="where trees come from (default: as in training)")
+    add_leaves_argument(parser)
     for name in names_with(Role.MACHINE):
         add_setting(parser, name)
 
 
+def add_leaves_argument(parser: argparse.ArgumentParser) -> None:
+    """Adds `--leaves`, for a run that is already trained."""
+    add_setting(parser, "leaves", help="where the run's pretrained leaves are, if it has any")
+
+
 def load_run(run: str | None, args: argparse.Namespace) -> "Run":
     """Opens a run as the flags say. A name that is none is refused before TensorFlow's import."""
-    Manifest.read(locate(run))
+    description = Manifest.read(locate(run))
+    if description.config.leaves:
+        find_checkpoint(vars(args).get("leaves") or description.config.leaves, description.leaves)
     import_tensorflow_quietly()
     from kerasnli.runs.run import load
 
-    return load(run, **_given(args, vars(args).keys() & {"trees", *names_with(Role.MACHINE)}))
+    names = vars(args).keys() & {"trees", "leaves", *names_with(Role.MACHINE)}
+    return load(run, **_given(args, names))
 
 
 def add_training_arguments(parser: argparse.ArgumentParser) -> None:

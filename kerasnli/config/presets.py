@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from kerasnli.constants import DEFAULT_LEAVES
 from kerasnli.errors import InputError
 
 Settings = dict[str, Any]
@@ -70,6 +71,7 @@ LSTM = Part("encoders.SharedLSTM", ("states", "layers"))
 TWO_LSTMS = Part("encoders.ChainedLSTMs", ("states", "layers"))
 STACK = Part("encoders.StackTreeLSTM", ("states", "layers", "stack", "trees"))
 CONTEXT = Part("encoders.ContextTreeLSTM", ("states", "trees"))
+OVER_LEAVES = Part("pretrained.LeafTreeLSTM", ("states", "trees", "pretrained"))
 
 SIDE_BY_SIDE = Part("matchers.SideBySide")
 FEATURES = Part("matchers.PairFeatures")
@@ -77,20 +79,25 @@ ONE_LOOK = Part("matchers.OneLook", ("attention",))
 IN_ORDER = Part("matchers.LookInOrder", ("attention",))
 UP_THE_TREE = Part("matchers.LookUpTheTree", ("attention",))
 ALIGNMENT = Part("matchers.AlignAndCompare")
+BESIDE_VERDICT = Part("pretrained.AlignBesideVerdict")
 
 NORMALISED = Part("heads.NormalisedHead")
 PLAIN = Part("heads.PlainHead")
 TANH = Part("heads.TanhHead", ("tanh head",))
+CORRECTING = Part("pretrained.CorrectingHead", ("correction",))
+
+PRETRAINED_MODEL = "tree-deberta"
 
 
 @dataclass(frozen=True)
 class Preset:
-    """A model: an encoder, a matcher and a head over word vectors, with their settings.
+    """A model: an encoder, a matcher and a head over leaves, with their settings.
 
     Attributes:
         settings: What both recipes change in `RunConfig`'s defaults.
         paper: What the `paper` recipe changes besides. None where there is no paper.
         fast: What the `fast` recipe changes besides.
+        fine_tuning: What `init_from` changes besides.
         stored_as: The class name in its Keras files, where it also names an ensemble's members.
     """
 
@@ -100,6 +107,7 @@ class Preset:
     settings: Settings = field(default_factory=dict)
     paper: Settings | None = None
     fast: Settings = field(default_factory=dict)
+    fine_tuning: Settings = field(default_factory=dict)
     stored_as: str = "PairModel"
 
     @property
@@ -112,6 +120,11 @@ class Preset:
     def uses_trees(self) -> bool:
         """Whether it reads transitions."""
         return "trees" in self.owners
+
+    @property
+    def is_pretrained(self) -> bool:
+        """Whether its leaves are a frozen transformer, and not a table of word vectors."""
+        return "pretrained" in self.owners
 
 
 def _spinn(summary: str, source: str, **settings: Any) -> Preset:
@@ -198,6 +211,24 @@ PRESETS = {
         },
         stored_as="TreeAlign",
     ),
+    PRETRAINED_MODEL: Preset(
+        (OVER_LEAVES, BESIDE_VERDICT, CORRECTING),
+        "DeBERTa-v3, TreeLSTM, alignment",
+        "ours, over He et al. 2021",
+        {
+            "leaves": DEFAULT_LEAVES,
+            "units": 128,
+            "mlp_units": 256,
+            "mlp_layers": 1,
+            "embedding_dropout": 0.1,
+            "mlp_dropout": 0.1,
+            "learning_rate": 1e-3,
+            "batch_size": 64,
+            "epochs": 3,
+        },
+        fine_tuning={},
+        stored_as="TreeDeberta",
+    ),
 }
 
 
@@ -210,7 +241,8 @@ def get_preset(name: str) -> Preset:
 
 def preset_values(said: Mapping[str, Any]) -> Settings:
     """What the model and the recipe that a user's settings name fill in beneath them."""
-    model, on_paper = said.get("model", "tree-att"), said.get("recipe") == "paper"
+    model = said.get("model", "tree-att" if said.get("leaves") is None else PRETRAINED_MODEL)
+    on_paper = said.get("recipe") == "paper"
     preset = get_preset(model)
     of_recipe = preset.paper if on_paper else preset.fast
     if of_recipe is None:
@@ -218,6 +250,7 @@ def preset_values(said: Mapping[str, Any]) -> Settings:
     values = {"model": model, **preset.settings, **of_recipe}
     if said.get("init_from") is not None:
         values |= _FINE_TUNING if on_paper else _FINE_TUNING | _FINE_TUNING_FAST
+        values |= preset.fine_tuning
     elif said.get("vectors") == "none":  # Random vectors are of no use frozen.
         values["train_vectors"] = True
     return values

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from kerasnli.config.presets import Preset, get_preset, preset_values
+from kerasnli.config.presets import PRETRAINED_MODEL, Preset, get_preset, preset_values
 from kerasnli.config.reading import ReadOptions
 from kerasnli.config.setting import Role, check_settings, setting, settings_of
 from kerasnli.constants import LABELS
@@ -65,6 +65,14 @@ class RunConfig:
     )
     snli: str | None = _place(None, "a downloaded snli_1.0.zip, or its folder", "PATH")
     vectors: str = _place("glove.840B.300d", "word vectors", "FILE|NAME|none", "vocabulary")
+    leaves: str | None = setting(
+        None,
+        "pretrained leaves: a DeBERTa-v3 checkpoint on the Hugging Face hub, or on disk",
+        "pretrained",
+        role=_DATA | _HABIT | Role.PLACE,
+        metavar="NAME|FOLDER",
+        added=True,
+    )
     vector_width: int = setting(
         100, "the width of --vectors none", "random vectors", role=_DATA, least=1, most=8192
     )
@@ -75,7 +83,7 @@ class RunConfig:
         "auto", "where trees come from", "trees", role=_DATA | _HABIT, choices=TREE_SOURCES
     )
     parser: str | None = _place(None, "a parser, in place of the shipped one", "DIR", "parser")
-    init_from: str | None = _place(None, "a run to fine-tune: a folder, or shipped", "RUN")
+    init_from: str | None = _place(None, "a run to fine-tune: a folder, shipped or large", "RUN")
     new_words: bool = setting(
         False, "add the training words that it lacks", "fine-tuning", role=_DATA, added=True
     )
@@ -99,9 +107,11 @@ class RunConfig:
     members: int = _size(1, "train this many copies, and average their answers", "run", 1, 100)
     embedding_dropout: float = setting(0.04, "the words' drop rate", "leaves", least=0, below=1)
     mlp_dropout: float = setting(0.04, "the head's drop rate", "head", least=0, below=1)
-    train_vectors: bool = setting(False, "train the word vectors", "leaves", role=_DATA | _HABIT)
+    train_vectors: bool = setting(
+        False, "train the word vectors", "word table", role=_DATA | _HABIT
+    )
     hypothesis_only: bool = setting(False, "hide the premise, as a control", role=_HABIT)
-    share_premises: bool = setting(True, "encode a premise once for all its pairs", "states")
+    share_premises: bool = setting(True, "encode a premise once for all its pairs", "repeats")
 
     optimizer: str = setting("adam", "the optimizer", "optimizer", choices=("adam", "rmsprop"))
     learning_rate: float = setting(2.5e-3, "the highest learning rate", "optimizer", above=0)
@@ -112,6 +122,9 @@ class RunConfig:
     decay_steps: int = setting(0, "steps for one such factor; 0 is one epoch", "decay", least=0)
     l2: float = setting(0.0, "the factor of the squared weights in the loss", "optimizer", least=0)
     clip_norm: float = setting(5.0, "the gradient's largest norm; 0 is any", "optimizer", least=0)
+    restraint: float = setting(
+        0.0, "the factor of the correction's size in the loss", "correction", least=0, added=True
+    )
     balance_classes: bool = setting(False, "weigh the loss so that all labels count alike")
     batch_size: int = setting(128, "pairs in a step", least=2)
     epochs: int = setting(5, "passes over the training pairs", least=1)
@@ -132,7 +145,7 @@ class RunConfig:
 
     def __post_init__(self) -> None:
         check_settings(self)
-        get_preset(self.model)
+        self._check_leaves(get_preset(self.model).is_pretrained)
         if self.track_all_layers and not self.tracker_units:
             raise InputError("track_all_layers needs a tracker, but tracker_units is 0.")
         units = self.units + self.tracker_units if self.uses("units") else 0
@@ -142,6 +155,17 @@ class RunConfig:
                 f"units, num_layers, mlp_units, mlp_layers and members come to about {rough:.1e} "
                 f"weights, and the limit is {MAX_WEIGHTS:.0e}."
             )
+
+    def _check_leaves(self, is_pretrained: bool) -> None:
+        if self.leaves is not None and not is_pretrained:
+            raise InputError(
+                f'"{self.model}" reads word vectors, so it cannot take --leaves. '
+                f'The model "{PRETRAINED_MODEL}" does, and so does the run "large".'
+            )
+        if is_pretrained and not self.leaves:
+            raise InputError(f'"{self.model}" needs --leaves: a name on the hub, or a folder.')
+        if is_pretrained and self.hypothesis_only:
+            raise InputError("hypothesis_only cannot hide the premise from pretrained leaves.")
 
     @property
     def preset(self) -> Preset:
@@ -167,11 +191,14 @@ class RunConfig:
     def uses(self, name: str) -> bool:
         """Whether the run has the part that reads this setting."""
         owners, fresh = self.preset.owners, not self.init_from
+        table = not self.preset.is_pretrained
         conditional = {
-            "fine-tuning": not fresh,
-            "vocabulary": fresh or self.new_words,
-            "random vectors": fresh and self.vectors == "none",
-            "frozen vectors": fresh and self.vectors != "none" and not self.train_vectors,
+            "word table": table,
+            "repeats": table and "states" in owners,
+            "fine-tuning": table and not fresh,
+            "vocabulary": table and (fresh or self.new_words),
+            "random vectors": table and fresh and self.vectors == "none",
+            "frozen vectors": table and fresh and self.vectors != "none" and not self.train_vectors,
             "parser": self.tree_mode in PARSED,
             "upper trees": "stack" in owners and self.num_layers > 1,
             "new trees": "stack" in owners and fresh,

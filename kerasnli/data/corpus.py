@@ -4,7 +4,9 @@ import dataclasses
 import hashlib
 import logging
 from collections import Counter
+from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import tensorflow as tf
@@ -85,22 +87,31 @@ def build_corpus(
     lengths = table.lengths[sides]
     bad = (lengths == 0) | (lengths > MAX_TOKENS)
     bad[0, [trees.takes_given and bool(pair.parse_fault) for pair in pairs.pairs]] = True
-    messages = []
+    faults = {}
     for row in np.flatnonzero(bad.any(axis=0)):
-        pair, side = pairs.pairs[row], int(bad[:, row].argmax())
-        messages.append(f"{pairs.where(pair)}: {_fault(pair, side, lengths[side, row], trees)}.")
+        side = int(bad[:, row].argmax())
+        faults[row] = _fault(pairs.pairs[row], side, lengths[side, row], trees)
+    labels = np.array([-1 if pair.label is None else pair.label for pair in pairs.pairs], np.int32)
+    return without_rows(Corpus(pairs, table, sides[0], sides[1], labels), faults, skip_bad_rows)
+
+
+def without_rows(corpus: Corpus, faults: Mapping[Any, str], skip_bad_rows: bool) -> Corpus:
+    """Refuses the first row that has a fault, or with `skip_bad_rows` reports and drops each."""
+    if not faults:
+        return corpus
+    pairs, messages = corpus.pairs, []
+    for row, fault in faults.items():
+        messages.append(f"{pairs.where(pairs.pairs[row])}: {fault}.")
         if not skip_bad_rows:
             raise InputError(messages[-1])
         logger.warning("skipped %s", messages[-1])
-    if messages:
-        good = ~bad.any(axis=0)
-        if not good.any():
-            raise InputError(f"{pairs.source} has no usable pair.")
-        kept = [pair for pair, keep in zip(pairs.pairs, good, strict=True) if keep]
-        pairs = dataclasses.replace(pairs, pairs=kept, bad_rows=pairs.bad_rows + messages)
-        sides = sides[:, good]
-    labels = np.array([-1 if pair.label is None else pair.label for pair in pairs.pairs], np.int32)
-    return Corpus(pairs, table, sides[0], sides[1], labels)
+    good = np.delete(np.arange(len(corpus)), list(faults))
+    if not len(good):
+        raise InputError(f"{pairs.source} has no usable pair.")
+    kept = [pairs.pairs[row] for row in good]
+    pairs = dataclasses.replace(pairs, pairs=kept, bad_rows=pairs.bad_rows + messages)
+    arrays = (corpus.premise, corpus.hypothesis, corpus.labels)
+    return Corpus(pairs, corpus.sentences, *(array[good] for array in arrays))
 
 
 def _fault(pair: Pair, side: int, length: int, trees: TreeSource) -> str:

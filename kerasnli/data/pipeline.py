@@ -44,6 +44,10 @@ class EncodedPairs:
     def __len__(self) -> int:
         return len(self.corpus)
 
+    def fingerprint(self) -> str:
+        """A digest of all that a model can see of the pairs."""
+        return self.corpus.fingerprint()
+
     def steps_per_epoch(self, batch_size: int) -> int:
         """How many batches an epoch has. A tail of one row joins the batch before it."""
         return self._order(batch_size).steps

@@ -62,7 +62,7 @@ def analyse(
         return _analyse(parses, texts, trees)
     key = hashlib.sha256(f"{_CACHE_VERSION} {trees.fingerprint()} {len(parses)}".encode())
     for sentence in (*parses, *texts):
-        key.update(_utf8(sentence) + b"\xff")
+        key.update(utf8(sentence) + b"\xff")
 
     def make() -> Arrays:
         table = _analyse(parses, texts, trees)
@@ -105,7 +105,7 @@ def _analyse(parses: Sequence[str], texts: Sequence[str], trees: TreeSource) -> 
 def _mapped(
     function: tf.types.experimental.PolymorphicFunction, strings: Sequence[str]
 ) -> Iterator:
-    encoded = [_utf8(string) for string in strings]
+    encoded = [utf8(string) for string in strings]
     if len(encoded) > _READ_BATCH:
         dataset = tf.data.Dataset.from_tensor_slices(tf.constant(encoded)).batch(_READ_BATCH)
         yield from dataset.map(function, num_parallel_calls=tf.data.AUTOTUNE).prefetch(2)
@@ -144,5 +144,6 @@ def _flat(transitions: np.ndarray, lengths: np.ndarray) -> np.ndarray:
     return padded[np.arange(padded.shape[1]) < 2 * lengths[:, None]].astype(np.int8)
 
 
-def _utf8(text: str) -> bytes:
-    return text.encode("utf-8", "surrogatepass")  # The tokenizer deals with what is not valid.
+def utf8(text: str) -> bytes:
+    """Encodes any text. The tokenizers deal with what is not valid."""
+    return text.encode("utf-8", "surrogatepass")

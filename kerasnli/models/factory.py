@@ -25,7 +25,8 @@ def build_model(config: RunConfig, vectors: np.ndarray) -> PairTask:
     from that run's weights, and the vectors must be those that `prepare` gave for this config.
     """
     model = seeded_model(config, *vectors.shape)
-    model.embedding.set_weights([vectors])
+    if not config.leaves:  # Those come with the batch, and `vectors` has only their width.
+        model.embedding.set_weights([vectors])
     if config.init_from:
         _inherit(model, manifest.locate(config.init_from))
     return model
@@ -52,15 +53,9 @@ def _inherit(model: PairTask, folder: Path) -> None:
     arrays = weights.expanded(source.read_weights(folder))
     variables = weights.named_variables(model)
 
-    known, vectors = arrays[manifest.VECTORS], variables[manifest.VECTORS].numpy()
-    if vectors[: len(known)].shape != known.shape:
-        raise InputError(
-            f"the run to fine-tune has word vectors of shape {known.shape}, and these have "
-            f"{vectors.shape}. Use the vectors that `prepare` gives for this config."
-        )
-    if not np.allclose(vectors[: len(known)], known):
-        logger.warning("init_from: the word vectors of %s replace those given", folder)
-    arrays[manifest.VECTORS] = np.concatenate([known, vectors[len(known) :]])
+    if not config.leaves:
+        known, vectors = arrays[manifest.VECTORS], variables[manifest.VECTORS].numpy()
+        arrays[manifest.VECTORS] = _with_new_words(known, vectors, folder)
 
     if config.labels != source.config.labels:
         logger.info("the labels are new, and so is the head's last layer")
@@ -73,3 +68,14 @@ def _inherit(model: PairTask, folder: Path) -> None:
                         fresh[..., column] = arrays[name][..., theirs.index(label)]
                 arrays[name] = fresh
     weights.assign(variables, arrays, folder / manifest.WEIGHTS)
+
+
+def _with_new_words(known: np.ndarray, vectors: np.ndarray, folder: Path) -> np.ndarray:
+    if vectors[: len(known)].shape != known.shape:
+        raise InputError(
+            f"the run to fine-tune has word vectors of shape {known.shape}, and these have "
+            f"{vectors.shape}. Use the vectors that `prepare` gives for this config."
+        )
+    if not np.allclose(vectors[: len(known)], known):
+        logger.warning("init_from: the word vectors of %s replace those given", folder)
+    return np.concatenate([known, vectors[len(known) :]])

@@ -3,9 +3,10 @@
     text -> preprocessor -> leaves -> encoder -> matcher -> head -> probabilities
 
 The preprocessor lives outside the Keras model, in `kerasnli.data`. The leaves are any layer from
-word ids to vectors. The other three each read their own settings, and hold built Keras layers.
-A layer's weights are stored under the name of the attribute that holds it, so two parts of one
-model must not use the same name, and renaming one needs a migration.
+word ids to vectors, or else pretrained ones, whose vectors come with the batch. The other three
+each read their own settings, and hold built Keras layers. A layer's weights are stored under the
+name of the attribute that holds it, so two parts of one model must not use the same name, and
+renaming one needs a migration.
 """
 
 from typing import NamedTuple
@@ -14,7 +15,7 @@ import keras
 import tensorflow as tf
 
 from kerasnli.config import RunConfig
-from kerasnli.constants import SHIFT, UNKNOWN_ID
+from kerasnli.constants import LABELS, SHIFT, UNKNOWN_ID
 from kerasnli.engine.packing import HOST
 from kerasnli.engine.plans import Sentences
 from kerasnli.layers import Constituents
@@ -25,6 +26,15 @@ BATCH_SPEC = {
     for side in ("premise", "hypothesis")
     for part in ("ids", "transitions")
 }
+
+
+def pretrained_spec(width: int) -> dict[str, tf.TensorSpec]:
+    """What a batch has besides, for pretrained leaves. See `PretrainedPairs`."""
+    words = tf.TensorSpec([None, None, width])
+    whole = {"pair_vector": width, "verdict": len(LABELS)}
+    return {"premise_vectors": words, "hypothesis_vectors": words} | {
+        name: tf.TensorSpec([None, size]) for name, size in whole.items()
+    }
 
 
 class Alignment(NamedTuple):
@@ -47,9 +57,11 @@ class PackedPairs:
 
     Attributes:
         both: The premises and then the hypotheses, so that one loop encodes them all.
+        given: The batch as it came.
     """
 
     def __init__(self, batch: Batch, config: RunConfig) -> None:
+        self.given = batch
         with tf.device(HOST):
             batch = {name: tf.cast(batch[name], tf.int32) for name in BATCH_SPEC}
             if config.hypothesis_only:  # Every premise becomes the same single word.

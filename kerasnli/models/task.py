@@ -11,7 +11,15 @@ from kerasnli.engine.plans import Sentences
 from kerasnli.errors import InputError
 from kerasnli.models import objective
 from kerasnli.models.compiling import with_rounded_length
-from kerasnli.models.parts import Batch, Match, PackedPairs, pack_sentences
+from kerasnli.models.leaves import make_leaves
+from kerasnli.models.parts import (
+    BATCH_SPEC,
+    Batch,
+    Match,
+    PackedPairs,
+    pack_sentences,
+    pretrained_spec,
+)
 from kerasnli.models.precision import computing_in, in_float32
 from kerasnli.models.single_trace import SingleTraceModel
 
@@ -22,7 +30,7 @@ class PairTask(SingleTraceModel):
     """Maps a batch of pairs to the probabilities of the run's labels. It is built on creation.
 
     A batch is a dict of `premise_ids`, `premise_transitions`, `hypothesis_ids` and
-    `hypothesis_transitions`.
+    `hypothesis_transitions`. With pretrained leaves it has more: see `batch_spec`.
 
     Args:
         vocabulary_size, vector_width: The shape of the word vectors, which are the leaves.
@@ -43,11 +51,16 @@ class PairTask(SingleTraceModel):
         super().__init__(config.xla, **kwargs)
         self.config, self.vocabulary_size, self.vector_width = config, vocabulary_size, vector_width
         with computing_in(config.precision):
-            self.embedding = leaves or keras.layers.Embedding(vocabulary_size, vector_width)
+            self.embedding = leaves or make_leaves(config, vocabulary_size, vector_width)
             self.embedding.build()
             self.assemble()
         self.embedding.trainable = config.train_vectors
         self.built = True
+
+    @property
+    def batch_spec(self) -> dict[str, tf.TensorSpec]:
+        """What a batch holds."""
+        return BATCH_SPEC | (pretrained_spec(self.vector_width) if self.config.leaves else {})
 
     def assemble(self) -> None:
         """Makes and builds all that follows the leaves."""

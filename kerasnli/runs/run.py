@@ -3,7 +3,7 @@
 import json
 import logging
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -18,6 +18,8 @@ from kerasnli.files import atomic_path
 from kerasnli.models.factory import seeded_model
 from kerasnli.models.task import PairTask
 from kerasnli.outputs import output_folder
+from kerasnli.pretrained.checkpoint import find_checkpoint
+from kerasnli.pretrained.leaves import PretrainedLeaves
 from kerasnli.runs.explanation import Explanation
 from kerasnli.runs.scoring import Answers, Scorer
 from kerasnli.runs.texts import Texts, listed, pairs_of_texts
@@ -122,13 +124,15 @@ class Run:
             self.write_weights(partial, compact)
 
     def export(self, folder: str | Path) -> Path:
-        """Writes a SavedModel as the next version in `folder`, and returns its path."""
+        """Writes a float32 SavedModel as the next version in `folder`, and returns its path."""
         from kerasnli.serving.export import export  # TF Serving's messages are slow to import.
 
-        def predict(*texts: list[str]) -> np.ndarray:
-            return np.array([list(p.probabilities.values()) for p in self.predict(*texts)])
+        run = self._in_float32()
 
-        return export(Signatures(self.model, self.preprocessor), Path(folder), predict)
+        def predict(*texts: list[str]) -> np.ndarray:
+            return np.array([list(p.probabilities.values()) for p in run.predict(*texts)])
+
+        return export(Signatures(run.model, run.preprocessor), Path(folder), predict)
 
     def write_description(self, folder: Path, fingerprints: dict[str, str]) -> None:
         """Writes all of a run folder that training does not change. `run.json` comes last."""
@@ -137,19 +141,38 @@ class Run:
         if config.preset.uses_trees and not same:
             logger.warning("saving trees = %s, as the preprocessor has them", trees.mode)
             config = config.replace(trees=trees.mode)
+        pin = None
+        if leaves := self.preprocessor.leaves:
+            config, pin = (
+                config.with_values({"leaves": leaves.checkpoint.name}),
+                leaves.checkpoint.pin,
+            )
         with atomic_path(folder / manifest.VOCABULARY) as partial:
             partial.write_text(json.dumps(self.preprocessor.vocabulary.words), encoding="utf-8")
         with atomic_path(folder / manifest.CONFIG) as partial:
             partial.write_text(config.to_toml(), encoding="utf-8")
         if trees.parser is not None:
             trees.parser.save(folder / manifest.PARSER)
-        Manifest.write(folder, config, self.model.vector_width, fingerprints)
+        Manifest.write(folder, config, self.model.vector_width, fingerprints, pin)
 
     def write_weights(self, folder: Path, compact: bool = False) -> None:
         """Replaces a run folder's weights."""
         arrays = weights.read_values(weights.named_variables(self.model))
         arrays = weights.compacted(arrays) if compact else arrays
         write_arrays(folder / manifest.WEIGHTS, arrays, Manifest.read(folder).mark, compact)
+
+    def _in_float32(self) -> "Run":
+        """The same run as any server can compute it."""
+        model, preprocessor = self.model, self.preprocessor
+        if self.config.precision != "float32":
+            config = self.config.with_values({"precision": "float32"})
+            model = seeded_model(config, model.vocabulary_size, model.vector_width)
+            model.set_weights(self.model.get_weights())
+        if preprocessor.leaves and preprocessor.leaves.precision != "float32":
+            leaves = PretrainedLeaves(preprocessor.leaves.checkpoint)
+            preprocessor = replace(preprocessor, leaves=leaves)
+        same = model is self.model and preprocessor is self.preprocessor
+        return self if same else Run(model, preprocessor)
 
     @cached_property
     def _scorer(self) -> Scorer:
@@ -164,18 +187,21 @@ def load(
     run: str | Path | None = None,
     trees: str | None = None,
     *,
+    leaves: str | Path | None = None,
     xla: bool | None = None,
     precision: str = "float32",
 ) -> Run:
-    """Opens a run folder, or with none or "shipped" the model that ships in the package.
+    """Opens a run folder, or one of the package's runs: "shipped" (the default) or "large".
 
     Args:
         trees: Where trees come from, in place of the run's own setting.
+        leaves: A folder with the run's pretrained leaves, in place of where it looks for them.
         xla: Whether to compile the model with XLA. By default it is compiled only with a GPU.
         precision: "float32" or "bfloat16", whichever the run was trained in.
 
     Raises:
-        InputError: The folder is no run, is damaged, or has a newer format.
+        InputError: The folder is no run, is damaged, or has a newer format. Or its pretrained
+            leaves cannot be had.
     """
     folder = manifest.locate(run)
     description = Manifest.read(folder)
@@ -186,11 +212,15 @@ def load(
     weights.assign(weights.named_variables(model), arrays, folder / manifest.WEIGHTS)
 
     # A run that was trained on given parses still has to serve plain text.
-    config.warn_of_unused(["trees"] if trees else [])
+    config.warn_of_unused(name for name, value in (("trees", trees), ("leaves", leaves)) if value)
     mode = trees or ("auto" if config.trees == "given" else config.trees)
-    has_parser = config.tree_mode in PARSED
+    has_parser = config.tree_mode in PARSED and description.has_own_parser
     source = TreeSource(
         config.with_values({"trees": mode}).tree_mode,
         folder / manifest.PARSER if has_parser else SHIPPED,
     )
-    return Run(model, Preprocessor(vocabulary, source))
+    pretrained = None
+    if config.leaves:
+        checkpoint = find_checkpoint(leaves or config.leaves, description.leaves)
+        pretrained = PretrainedLeaves(checkpoint, precision, xla)
+    return Run(model, Preprocessor(vocabulary, source, pretrained))

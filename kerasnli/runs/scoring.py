@@ -10,7 +10,7 @@ import tensorflow as tf
 from kerasnli.data.pipeline import EncodedPairs
 from kerasnli.engine.executor import forward_only
 from kerasnli.errors import InputError
-from kerasnli.models.parts import BATCH_SPEC, Batch, Match
+from kerasnli.models.parts import Batch, Match
 from kerasnli.models.task import PairTask
 from kerasnli.runs.explanation import Explanation, explanations
 
@@ -34,8 +34,8 @@ class Scorer:
         def encode(batch: Batch) -> tf.Tensor:
             return model.encode(batch["premise_ids"], batch["premise_transitions"])
 
-        self._model, self._answer = model, _traced(model.for_scoring(answer))
-        self._encode = _traced(model.for_scoring(encode))
+        self._model, self._answer = model, _traced(answer, model)
+        self._encode = _traced(encode, model)
 
     def answers(self, pairs: EncodedPairs, features: bool, explain: bool) -> Answers:
         """Classifies the pairs, and keeps their features and explanations if asked to."""
@@ -67,8 +67,9 @@ class Scorer:
         return np.concatenate(batches)[order]
 
 
-def _traced(function: Callable) -> Any:
-    return tf.function(forward_only()(function), input_signature=[BATCH_SPEC], autograph=False)
+def _traced(function: Callable, model: PairTask) -> Any:
+    function = forward_only()(model.for_scoring(function))
+    return tf.function(function, input_signature=[model.batch_spec], autograph=False)
 
 
 def _map_batches(function: Callable, pairs: EncodedPairs) -> tuple[list, np.ndarray]:

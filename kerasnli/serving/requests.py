@@ -15,6 +15,7 @@ class Side(NamedTuple):
     tokens: tf.RaggedTensor  # string [batch, (words)]
     transitions: tf.Tensor | None  # [batch, steps], if the request gave trees.
     error: tf.Tensor  # string [batch]: what is wrong with each row, or "".
+    text: tf.Tensor | None = None  # string [batch], if the request gave text.
 
     @property
     def lengths(self) -> tf.Tensor:
@@ -26,7 +27,7 @@ def read_text(text: tf.Tensor) -> Side:
     """Tokenizes sentences. One past the limit in bytes is not even tokenized."""
     text, too_large = _within(text, MAX_TEXT_BYTES)
     tokens = tokenize(text)
-    return Side(tokens, None, first_error(too_large, _length_error(tokens)))
+    return Side(tokens, None, first_error(too_large, _length_error(tokens)), text)
 
 
 def read_parses(parses: tf.Tensor) -> Side:

@@ -6,10 +6,10 @@ import tensorflow as tf
 
 from kerasnli.constants import LABELS
 from kerasnli.data.preprocessor import Preprocessor
-from kerasnli.models.parts import BATCH_SPEC
 from kerasnli.models.task import PairTask
 from kerasnli.serving.answers import unpadded, with_error
 from kerasnli.serving.chunking import Outputs, map_chunks
+from kerasnli.serving.leaves import ServedLeaves
 from kerasnli.serving.requests import (
     Side,
     first_error,
@@ -37,7 +37,8 @@ class Signatures:
         self._read_parses = _traced(read_parses, _STRINGS)
         self._build_trees = _traced(preprocessor.trees.build, _TOKENS)
         self._ids = _traced(self._look_up, _TOKENS)
-        self._match = _traced(self._match_and_classify, BATCH_SPEC)
+        self._match = _traced(self._match_and_classify, model.batch_spec)
+        self._leaves = preprocessor.leaves and ServedLeaves(preprocessor.leaves)
 
     def offered(self) -> dict[str, tuple[Callable[..., Outputs], tuple[str, ...]]]:
         """Each signature that suits the model, with the names of its string inputs."""
@@ -95,6 +96,9 @@ class Signatures:
         with tf.control_dependencies([counts_agree]):
             error = first_error(*(named_error(name, side) for name, side in sides.items()))
             lengths = tf.maximum(premise.lengths, hypothesis.lengths)
+            if self._leaves:
+                texts, pieces, too_long = self._leaves.measure(premise, hypothesis)
+                error, lengths = first_error(error, too_long), tf.maximum(lengths, pieces)
 
         def answer_rows(rows: tf.Tensor) -> Outputs:
             batch, written = {}, {}
@@ -103,6 +107,8 @@ class Signatures:
                 batch.update({f"{name}_ids": ids, f"{name}_transitions": transitions})
                 if explained:
                     written[f"{name}_tree"] = self._write(tokens, transitions)
+            if self._leaves:
+                batch |= self._leaves.entries(texts, premise, hypothesis, rows)
             outputs = self._match(batch)
             if explained:
                 return {**explained(outputs), **written}

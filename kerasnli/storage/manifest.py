@@ -5,7 +5,7 @@ import json
 import uuid
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -16,8 +16,9 @@ from kerasnli.errors import InputError
 from kerasnli.files import file_digest, write_json
 from kerasnli.storage.arrays import Arrays, read_arrays
 
-FORMAT_VERSION = 2  # A run with the usual three labels is still written as version 1.
+FORMAT_VERSION = 2  # A run with word vectors and the usual labels is still written as version 1.
 SHIPPED_RUN = Path(__file__).parents[1] / "assets" / "model"
+LARGE_RUN = SHIPPED_RUN.with_name("large")
 
 MANIFEST = "run.json"
 CONFIG = "config.toml"
@@ -35,6 +36,13 @@ _HISTORY_NUMBERS = ("step", "epoch", "loss", "accuracy", "dev_loss", "dev_accura
 _SUMMARY_NUMBERS = ("steps", "best_step", "best_dev_accuracy", "training_seconds")
 
 
+class Pin(NamedTuple):
+    """Which files a run's pretrained leaves are, since they are not in its folder."""
+
+    digests: dict[str, str]  # Each file's SHA-256, by its name.
+    revision: str | None  # The hub's commit, if they came from there.
+
+
 @dataclass(frozen=True)
 class Manifest:
     """What a run is, fixed when it starts.
@@ -43,6 +51,7 @@ class Manifest:
         fingerprints: Digests of the data that it is trained on, by name.
         digests: Of the vocabulary's and the parser's files. The first release wrote none.
         run_id: Random, so that no two runs have the same `mark`.
+        leaves: Set if the run has pretrained leaves.
     """
 
     config: RunConfig
@@ -50,24 +59,38 @@ class Manifest:
     fingerprints: dict[str, str] = field(default_factory=dict)
     digests: dict[str, str] = field(default_factory=dict)
     run_id: str = ""
+    leaves: Pin | None = None
 
     @property
     def mark(self) -> str:
         """The digest that this run's weights and checkpoint carry, or "" if they carry none."""
-        tied = json.dumps([self.run_id, self.config.labels, self.digests], sort_keys=True)
+        digests = self.digests | (self.leaves.digests if self.leaves else {})
+        tied = json.dumps([self.run_id, self.config.labels, digests], sort_keys=True)
         return hashlib.sha256(tied.encode()).hexdigest() if self.run_id else ""
+
+    @property
+    def has_own_parser(self) -> bool:
+        """False if it was written without a parser, and so uses the package's if it needs one."""
+        return not self.digests or any(name.startswith(f"{PARSER}/") for name in self.digests)
 
     @classmethod
     def write(
-        cls, folder: Path, config: RunConfig, vector_width: int, fingerprints: dict[str, str]
+        cls,
+        folder: Path,
+        config: RunConfig,
+        vector_width: int,
+        fingerprints: dict[str, str],
+        leaves: Pin | None = None,
     ) -> "Manifest":
         """Writes `run.json`, for a folder that already has its vocabulary and its parser."""
         files = [folder / VOCABULARY, *sorted(folder.glob(f"{PARSER}/*"))]
         digests = {path.relative_to(folder).as_posix(): file_digest(path) for path in files}
-        made = cls(config, vector_width, fingerprints, digests, uuid.uuid4().hex)
-        version = 1 if config.labels == LABELS else 2
+        made = cls(config, vector_width, fingerprints, digests, uuid.uuid4().hex, leaves)
+        version = 1 if config.labels == LABELS and not leaves else 2
         head = {"format_version": version, "kerasnli": __version__, "labels": config.labels}
-        write_json(folder / MANIFEST, {**head, **vars(made), **config.to_stored()})
+        own = {**vars(made), "leaves": leaves and leaves._asdict()}
+        own = {name: value for name, value in own.items() if value is not None}
+        write_json(folder / MANIFEST, {**head, **own, **config.to_stored()})
         return made
 
     @classmethod
@@ -87,7 +110,9 @@ class Manifest:
                 if type(width) is not int or width < 1:
                     raise ValueError(f"its vector_width is {width!r}")
                 digests, run_id = dict(stored.get("digests", {})), str(stored.get("run_id", ""))
-                return cls(config, width, dict(stored["fingerprints"]), digests, run_id)
+                pin = stored["leaves"] if config.leaves else None
+                leaves = None if pin is None else Pin(dict(pin["digests"]), pin["revision"])
+                return cls(config, width, dict(stored["fingerprints"]), digests, run_id, leaves)
         except (KeyError, TypeError, ValueError) as error:
             raise damaged(folder, MANIFEST, error) from None
         raise InputError(
@@ -117,7 +142,7 @@ class Manifest:
             for key, array in arrays.items():
                 if array.dtype.kind == "f" and not np.isfinite(array).all():
                     raise ValueError(f"{key} holds a number that is not finite")
-            if arrays[VECTORS].shape != shape:
+            if not self.leaves and arrays[VECTORS].shape != shape:
                 raise ValueError(f"{VECTORS} has the shape {arrays[VECTORS].shape}, not {shape}")
             if mark != self.mark:
                 raise ValueError(f"it was changed, or belongs to another run than {MANIFEST}")
@@ -127,10 +152,11 @@ class Manifest:
 
 
 def locate(run: str | Path | None) -> Path:
-    """The folder of a run. None and "shipped" are the package's, but a folder of that name wins."""
-    if run is None or (str(run) == "shipped" and not Path(run).is_dir()):
+    """The folder of a run. None is "shipped". A folder named so, or "large", wins over ours."""
+    if run is None:
         return SHIPPED_RUN
-    return Path(str(run))
+    folder, packaged = Path(str(run)), {"shipped": SHIPPED_RUN, "large": LARGE_RUN}
+    return folder if folder.is_dir() else packaged.get(str(run), folder)
 
 
 def check_files(folder: Path) -> None:

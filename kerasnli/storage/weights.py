@@ -34,6 +34,8 @@ def read_values(variables: Mapping[str, keras.Variable]) -> Arrays:
 def compacted(arrays: Arrays) -> Arrays:
     """Shrinks weights for shipping: word vectors to int8, other matrices to float16."""
     small = {name: a.astype(np.float16) if a.ndim > 1 else a for name, a in arrays.items()}
+    if VECTORS not in arrays:
+        return small
     scales = np.abs(arrays[VECTORS]).max(axis=1, keepdims=True) / 127
     small[VECTORS] = np.round(arrays[VECTORS] / np.where(scales, scales, 1)).astype(np.int8)
     return {**small, VECTORS + _SCALES: scales}

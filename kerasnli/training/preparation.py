@@ -17,8 +17,11 @@ from kerasnli.data.embedding import add_words, choose_vectors
 from kerasnli.data.pairs import PairSet
 from kerasnli.data.pipeline import EncodedPairs
 from kerasnli.data.preprocessor import Preprocessor
+from kerasnli.data.pretrained_pairs import PretrainedPairs
 from kerasnli.data.sources import read_source
 from kerasnli.errors import InputError
+from kerasnli.pretrained.checkpoint import Checkpoint, checkpoint_to_train
+from kerasnli.pretrained.leaves import PretrainedLeaves
 from kerasnli.storage import manifest, weights
 from kerasnli.storage.manifest import Manifest
 from kerasnli.text.tree_source import TreeSource
@@ -32,6 +35,7 @@ class TrainingData:
     """Encoded training and dev pairs, the first word vectors, and the way from text to ids.
 
     Attributes:
+        vectors: With pretrained leaves these are zeros, and tell only the width.
         config: What it was prepared for.
         new_words: How many of the last words a run to fine-tune does not know.
     """
@@ -46,24 +50,24 @@ class TrainingData:
     def fingerprints(self) -> dict[str, str]:
         """Digests that tell whether a run or a search is continued on the same data."""
         words = " ".join(self.preprocessor.vocabulary.words).encode()
-        return {
-            "training pairs": self.train.corpus.fingerprint(),
-            "dev pairs": self.dev.corpus.fingerprint(),
-            "word vectors": hashlib.sha256(words + self.vectors.tobytes()).hexdigest(),
-        }
+        pairs = {"training pairs": self.train.fingerprint(), "dev pairs": self.dev.fingerprint()}
+        if leaves := self.preprocessor.leaves:
+            files = " ".join(leaves.checkpoint.pin.digests.values()).encode()
+            return pairs | {"leaves": hashlib.sha256(files).hexdigest()}
+        return pairs | {"word vectors": hashlib.sha256(words + self.vectors.tobytes()).hexdigest()}
 
     def suited_to(self, config: RunConfig) -> "TrainingData":
         """The same pairs, encoded again if they were prepared for other labels, trees or words."""
         made = self.config
         same_source = made.init_from == config.init_from and made.new_words == config.new_words
-        other_words = config.init_from and not same_source
+        other_words = (config.init_from and not same_source) or made.leaves != config.leaves
         other_parser = config.parser and config.parser != made.parser
         other_trees = config.preset.uses_trees and (made.tree_mode != config.trees or other_parser)
         if not (other_words or other_trees or made.labels != config.labels):
             return self
         logger.info("the data was prepared for another config, so it is encoded again")
         pairs = [read_source(part.corpus.pairs, config.reading) for part in (self.train, self.dev)]
-        if other_words:
+        if other_words or config.leaves:
             return _encoded(config, pairs)
         trees, corpora = _corpora(config, pairs)
         vocabulary = self.preprocessor.vocabulary
@@ -122,10 +126,13 @@ def _is_row(item: Any) -> bool:
 
 
 def _encoded(config: RunConfig, pairs: list[PairSet]) -> TrainingData:
+    checkpoint = checkpoint_to_train(config) if config.leaves else None
     trees, corpora = _corpora(config, pairs)
-    counts, new_words = corpora[0].count_words(), 0
     for absent in np.setdiff1d(range(len(config.labels)), corpora[0].labels):
         logger.warning('no training pair has the label "%s"', config.labels[absent])
+    if checkpoint:
+        return _with_leaves(config, trees, corpora, checkpoint)
+    counts, new_words = corpora[0].count_words(), 0
     if config.init_from:
         folder = manifest.locate(config.init_from)
         source = Manifest.read(folder)
@@ -147,6 +154,17 @@ def _encoded(config: RunConfig, pairs: list[PairSet]) -> TrainingData:
         )
     train, dev = (EncodedPairs(corpus, vocabulary) for corpus in corpora)
     return TrainingData(train, dev, vectors, Preprocessor(vocabulary, trees), config, new_words)
+
+
+def _with_leaves(
+    config: RunConfig, trees: TreeSource, corpora: list[Corpus], checkpoint: Checkpoint
+) -> TrainingData:
+    leaves, no_words = PretrainedLeaves(checkpoint, config.precision, config.xla), Vocabulary([])
+    train, dev = (PretrainedPairs(c, leaves, config.reading.skip_bad_rows) for c in corpora)
+    train.keep(cache=True)
+    dev.keep(cache=True)
+    vectors = np.zeros((len(no_words), leaves.width), np.float32)
+    return TrainingData(train, dev, vectors, Preprocessor(no_words, trees, leaves), config)
 
 
 def _corpora(config: RunConfig, pairs: list[PairSet]) -> tuple[TreeSource, list[Corpus]]:

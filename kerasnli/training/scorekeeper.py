@@ -34,16 +34,17 @@ class Scorekeeper:
     def score_start(self) -> None:
         """Scores a model that is to be fine-tuned as its source would: new words are unknown."""
         model = self._run.model
-        (vectors,) = model.embedding.get_weights()
-        as_before = vectors.copy()
-        as_before[len(vectors) - self._new_words :] = vectors[UNKNOWN_ID]
+        tables = model.embedding.get_weights()
+        as_before = [vectors.copy() for vectors in tables]
+        for vectors in as_before:  # Pretrained leaves have none.
+            vectors[len(vectors) - self._new_words :] = vectors[UNKNOWN_ID]
         self._save_first_checkpoint()
-        model.embedding.set_weights([as_before])
+        model.embedding.set_weights(as_before)
         steps = min(_START_BATCHES, self._course.epoch_steps)
         self._record(
             model.evaluate(self._course.batches(0), steps=steps, verbose=0, return_dict=True)
         )
-        model.embedding.set_weights([vectors])
+        model.embedding.set_weights(tables)
 
     def _save_first_checkpoint(self) -> None:
         # So that a kill never leaves weights of which nothing says how good they are.

@@ -93,7 +93,7 @@ def _fit(run: Run, course: Course, data: TrainingData, out: Path, every_seconds:
         logger.info("continuing from step %d", progress.step)
 
     scorekeeper = Scorekeeper(run, course, data, progress, out)
-    if config.init_from and not progress.step and not scored:
+    if (config.init_from or config.leaves) and not progress.step and not scored:
         scorekeeper.score_start()
     supervisor = Supervisor(out, progress, course.steps, config.batch_size, every_seconds)
     supervisor.set_model(model)

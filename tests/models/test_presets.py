@@ -71,7 +71,13 @@ def test_it_overfits_a_small_batch(fitted):
 
 def test_every_weight_gets_a_gradient(fitted):
     run, inputs, labels = fitted
-    model = kerasnli.build_model(run.config, run.model.embedding.get_weights()[0])
+    shape = run.model.vocabulary_size, run.model.vector_width
+    model = kerasnli.build_model(
+        run.config, (run.model.embedding.get_weights() or [np.zeros(shape)])[0]
+    )
+    if run.config.leaves:  # A correction of zero passes no gradient on.
+        last = model.classifier.denses[-1].kernel
+        last.assign(keras.random.normal(last.shape, seed=0))
     with tf.GradientTape() as tape:
         loss = keras.losses.sparse_categorical_crossentropy(labels, model(inputs, training=True))
     named = {name: w for name, w in named_variables(model).items() if w.trainable}
@@ -105,6 +111,10 @@ def test_it_survives_a_run_folder_and_a_keras_file(fitted, tmp_path):
 
 def test_hypothesis_only_ignores_the_premise(fitted):
     run, inputs, _ = fitted
+    if run.config.leaves:
+        with pytest.raises(kerasnli.InputError, match="cannot hide the premise"):
+            run.config.replace(hypothesis_only=True)
+        return
     blind = kerasnli.build_model(
         run.config.replace(hypothesis_only=True), np.zeros(run.model.embedding.embeddings.shape)
     )

@@ -1,0 +1,1 @@
+"""Pretrained leaves: a frozen DeBERTa-v3 that gives each word of a pair its vector."""
