@@ -9,14 +9,17 @@ import json
 import os
 import subprocess
 import sys
+import tempfile
 import time
+from collections.abc import Callable
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-PAIRS = 2048
+PAIRS, SERVED_PAIRS = 2048, 100
+JOBS = ["answers", "spinn", "linear-att", "tree-att", "tree-align", "serve", "cold"]
 COLD = ["-m", "kerasnli", "predict", "A dog runs on the beach.", "An animal is outside."]
 
 
@@ -26,7 +29,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.against", description=__doc__)
     parser.add_argument("other", type=Path, help="such as `git worktree add` makes of a release")
     parser.add_argument("dev", type=Path, help="SNLI's dev file")
-    parser.add_argument("--models", nargs="+", default=["spinn", "tree-att", "tree-align"])
+    parser.add_argument("--jobs", nargs="+", default=JOBS, help="presets to train, or the others")
     parser.add_argument("--rounds", type=int, default=5)
     args = parser.parse_args()
     checkouts = [Path(__file__).parents[1], args.other.resolve()]
@@ -43,13 +46,15 @@ def main() -> None:
                 answers.append(json.loads(worker.stdout.readline()))
             return answers
 
-        gap = np.abs(np.subtract(*ask("shipped"))).max()
-        print(f"The shipped model's probabilities on dev differ by at most {gap:.1e}.")
-        for name in args.models:
-            ours, theirs = np.transpose([ask(name) for _ in range(args.rounds + 1)][1:])
-            print(f"Training `{name}`, times as fast: {spread(theirs / ours, '.2f')}", flush=True)
-    ours, theirs = np.transpose([list(map(_cold_predict, checkouts)) for _ in range(args.rounds)])
-    print(f"A cold `predict`, share of the time: {spread(ours / theirs, '.2f')}")
+        for job in args.jobs:
+            if job == "answers":
+                gap = np.abs(np.subtract(*ask(job))).max()
+                print(f"The shipped model's probabilities on dev differ by at most {gap:.1e}.")
+                continue
+            timed = (lambda _: list(map(_cold_predict, checkouts))) if job == "cold" else ask
+            ours, theirs = np.transpose([timed(job) for _ in range(args.rounds + 1)][1:])
+            seconds = f"{np.median(ours):.2f} s against {np.median(theirs):.2f} s"
+            print(f"{job}: {spread(theirs / ours, '.2f')} times as fast, {seconds}", flush=True)
 
 
 def _start(checkout: Path, arguments: list[str]) -> Any:
@@ -71,25 +76,44 @@ def _work(dev: str) -> None:
     import kerasnli
 
     kerasnli.tune_process()
-    pairs, fits = kerasnli.read_pairs(dev), {}
-    sample = dataclasses.replace(pairs, pairs=pairs.pairs[:PAIRS])
+    pairs, ready = kerasnli.read_pairs(dev), {}
     for job in map(str.strip, sys.stdin):
-        if job == "shipped":
+        if job == "answers":
             sides = ([getattr(p, side) for p in pairs.pairs] for side in ("premise", "hypothesis"))
             answer: Any = [list(p.probabilities.values()) for p in kerasnli.load().predict(*sides)]
         else:
-            if job not in fits:
-                config = kerasnli.make_config(
-                    job, vectors="none", vector_width=300, train_vectors=False
-                )
-                data = kerasnli.prepare(config, sample, sample)
-                fits[job] = kerasnli.build_model(config, data.vectors), data.train.shuffled(128)
-                kerasnli.compile_model(fits[job][0], config, steps_per_epoch=1000)
-            model, batches = fits[job]
+            if job not in ready:
+                ready[job] = _serving(pairs) if job == "serve" else _training(job, pairs)
             start = time.perf_counter()
-            model.fit(batches, verbose=0, shuffle=False)
+            ready[job]()
             answer = time.perf_counter() - start
         print(json.dumps(answer), flush=True)
+
+
+def _training(name: str, pairs: Any) -> Callable[[], Any]:
+    import kerasnli
+
+    sample = dataclasses.replace(pairs, pairs=pairs.pairs[:PAIRS])
+    config = kerasnli.make_config(name, vectors="none", vector_width=300, train_vectors=False)
+    data = kerasnli.prepare(config, sample, sample)
+    model, batches = kerasnli.build_model(config, data.vectors), data.train.shuffled(128)
+    kerasnli.compile_model(model, config, steps_per_epoch=1000)
+    return lambda: model.fit(batches, verbose=0, shuffle=False)
+
+
+def _serving(pairs: Any) -> Callable[[], Any]:
+    """Sends raw text through the shipped model's export, one pair a call."""
+    import tensorflow as tf
+
+    import kerasnli
+
+    with tempfile.TemporaryDirectory() as folder:
+        export = tf.saved_model.load(str(kerasnli.load().export(folder)))
+    requests = [
+        {side: tf.constant([getattr(pair, side)]) for side in ("premise", "hypothesis")}
+        for pair in pairs.pairs[: 3 * SERVED_PAIRS : 3]
+    ]
+    return lambda: [export.signatures["serving_default"](**r)["label"].numpy() for r in requests]
 
 
 if __name__ == "__main__":

@@ -24,3 +24,11 @@ def with_bias(kernel: tf.Tensor, bias: tf.Tensor) -> tf.Tensor:
 def affine(inputs: Sequence[tf.Tensor], kernel: tf.Tensor, bias: tf.Tensor) -> tf.Tensor:
     """`concat(inputs) @ kernel + bias`."""
     return with_ones(inputs) @ with_bias(*like(inputs[0], kernel, bias))
+
+
+def transposed(matrix: tf.Tensor) -> tf.Tensor:
+    """A transposed copy. A product that transposes by itself is a fifth to a half slower.
+
+    The axis in front keeps TensorFlow's optimizer from folding the two ops back into that one.
+    """
+    return tf.squeeze(tf.transpose(matrix[None], [0, 2, 1]), 0)

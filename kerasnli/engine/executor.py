@@ -13,6 +13,7 @@ from contextvars import ContextVar
 
 import tensorflow as tf
 
+from kerasnli.engine.affine import transposed
 from kerasnli.engine.precision import widened
 from kerasnli.engine.stage import Rows, Stage, Tables
 
@@ -61,7 +62,7 @@ def run(tables: Tables, stages: Sequence[Stage]) -> Tables:
             for stage, stores, d_sum in zip(bound, saved, d_sums, strict=True):
                 d_weights.append({} if stage.offset is None else {"offset": d_sum})
                 if stage.kernel is not None:
-                    d_weights[-1]["kernel"] = tf.matmul(stores[0].concat(), d_sum, transpose_a=True)
+                    d_weights[-1]["kernel"] = transposed(stores[0].concat()) @ d_sum
                 for name, gradient in stage.deferred.items():
                     d_tables[name] += gradient(filled, d_tables)
             return tf.nest.flatten((d_tables, d_weights))
@@ -96,10 +97,11 @@ def _backward(
     tables: Tables, saved: Sequence[Stores], d_tables: Tables, stages: Sequence[Stage]
 ) -> tuple[Tables, list[tf.Tensor]]:
     steps = stages[0].schedule.steps()
+    backwards = [(number, stage.reversed()) for number, stage in enumerate(stages)][::-1]
 
     def body(step: tf.Tensor, d_tables: Tables, d_saved: Stores) -> tuple:
         d_saved = list(d_saved)
-        for number, stage in reversed(list(enumerate(stages))):
+        for number, stage in backwards:
             gates = [store.read(step) for store in saved[number][-len(stage.squashes) :]]
             d_tables, d_sum = stage.backward(step, tables, gates, d_tables)
             d_saved[number] = d_saved[number].write(step, d_sum)

@@ -21,7 +21,7 @@ from typing import NamedTuple
 import tensorflow as tf
 
 from kerasnli.engine import fixed, inplace
-from kerasnli.engine.affine import with_bias, with_ones
+from kerasnli.engine.affine import transposed, with_bias, with_ones
 from kerasnli.engine.schedule import Schedule
 
 Tables = dict[str, tf.Tensor]
@@ -88,6 +88,10 @@ class Stage(NamedTuple):
             written=reorder(self.written),
         )
 
+    def reversed(self) -> "Stage":
+        """A prepared stage with its kernel transposed, once for all steps of `backward`."""
+        return self if self.kernel is None else self._replace(kernel=transposed(self.kernel))
+
     def saved_widths(self) -> list[int]:
         """The widths of what `forward` returns for the reverse loop: the inputs, then the gates."""
         inputs = [] if self.kernel is None else [self.kernel.shape[0]]
@@ -118,7 +122,7 @@ class Stage(NamedTuple):
     def backward(
         self, step: tf.Tensor, tables: Tables, gates: list[tf.Tensor], d_tables: Tables
     ) -> tuple[Tables, tf.Tensor]:
-        """Reverses one step. Returns the tables' gradients, and that of the gates' sum."""
+        """Takes a `reversed` stage's step. Returns the gradients of tables and gates' sum."""
         now = self.schedule.slicer(step)
         carried = self._read(tables, self.carried, now)
         wanted = [n for n, rows in enumerate(self.carried) if rows.table not in self.deferred]
@@ -131,7 +135,7 @@ class Stage(NamedTuple):
         each = zip(self.squashes, gates, d_gates, strict=True)
         d_sum = tf.concat([_REVERSES[squash](y=y, dy=dy) for squash, y, dy in each], axis=1)
         if self.kernel is not None:
-            d_inputs = tf.matmul(d_sum, self.kernel, transpose_b=True)
+            d_inputs = d_sum @ self.kernel
             d_rows += _columns(d_inputs, [tables[t].shape[-1] for t, _ in self.multiplied])
         d_tables = dict(d_tables)
         read = [*(self.carried[n] for n in wanted), *self.multiplied]

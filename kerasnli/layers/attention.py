@@ -49,7 +49,8 @@ def attend(
     match = tf.tanh(keys + tf.expand_dims(query, 1))
     scores = tf.matmul(tf.reshape(match, [-1, scorer.shape[-1]]), scorer, transpose_b=True)
     weights = softmax(tf.reshape(scores, tf.shape(penalty)) + tf.stop_gradient(penalty))
-    return tf.squeeze(tf.expand_dims(weights, 1) @ values, 1), weights
+    # Unlike a product and a squeeze, einsum has a gradient that does not need its own result.
+    return tf.einsum("rp,rpw->rw", weights, values), weights
 
 
 class Attention(keras.layers.Layer):

@@ -91,8 +91,9 @@ def _split_sides(both: Constituents) -> tuple[Constituents, Constituents]:
             return side
         longest = tf.reduce_max(tf.reduce_sum(tf.cast(side.mask, tf.int32), axis=1))
         width = tf.maximum(longest, 1)
-        states, mask, spans = (part[:, :width] for part in side[:3])
-        return Constituents(states, mask, spans, side.root)
+        # The gradient of `[:, :width]` would be several times slower.
+        states = tf.slice(side.states, [0, 0, 0], [-1, width, side.states.shape[-1]])
+        return Constituents(states, side.mask[:, :width], side.spans[:, :width], side.root)
 
     premise, hypothesis = zip(*(tf.split(part, 2) for part in both), strict=True)
     return trimmed(Constituents(*premise)), trimmed(Constituents(*hypothesis))
