@@ -79,17 +79,15 @@ def _show_ops(work: Callable[[], Any], calls: int) -> None:
         (trace,) = Path(folder).rglob("*.xplane.pb")
         space = xplane_pb2.XSpace.FromString(trace.read_bytes())
     spent: dict[str, float] = collections.defaultdict(float)
-    counts: collections.Counter[str] = collections.Counter()
     for plane in space.planes:
         for event in (event for line in plane.lines for event in line.events):
             kind = plane.event_metadata[event.metadata_id].display_name  # Only an op has one.
             if kind and kind not in _CONTAINERS:
                 spent[kind] += event.duration_ps / 1e9 / calls
-                counts[kind] += 1
     total = sum(spent.values())
-    print(f"{wall:.1f} ms a call, {counts.total() // calls:,} ops, {total:.1f} ms of op time")
+    print(f"{wall:.1f} ms a call, {total:.1f} ms in the ops that are slow enough to be traced")
     for kind in sorted(spent, key=lambda kind: -spent[kind])[:SHOWN]:
-        print(f"{spent[kind] / total:4.0%} {spent[kind]:7.2f} ms {counts[kind] // calls:6} {kind}")
+        print(f"{spent[kind] / total:4.0%} {spent[kind]:7.2f} ms {kind}")
 
 
 def _start() -> None:

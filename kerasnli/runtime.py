@@ -1,5 +1,6 @@
 """Process-wide settings. Nothing here runs on import: a program asks for it."""
 
+import atexit
 import ctypes
 import gc
 import logging
@@ -9,8 +10,11 @@ import sys
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any
 
 _STDERR = 2
+# Keras imports these if it finds them, for features that no command uses.
+_KERAS_EXTRAS = ("matplotlib", "pandas", "sklearn", "jax")
 _BRIEF_CHARACTERS = 400
 _OBJECTS_BETWEEN_COLLECTIONS = 100_000  # Python's own is 700.
 _M_TRIM_THRESHOLD, _M_TOP_PAD, _M_MMAP_THRESHOLD = -1, -2, -3  # From glibc's malloc.h.
@@ -47,9 +51,11 @@ def import_tensorflow_quietly() -> None:
     with tempfile.TemporaryFile() as banner:
         os.dup2(banner.fileno(), _STDERR)
         try:
-            import keras  # noqa: F401
-            import tensorflow as tf
+            with _hidden(_KERAS_EXTRAS):
+                import keras  # noqa: F401
+                import tensorflow as tf
 
+            atexit.register(gc.freeze)  # Or Python would sweep all their objects as it exits.
             tf.get_logger().setLevel(logging.ERROR)
         except Exception:
             banner.seek(0)
@@ -58,6 +64,18 @@ def import_tensorflow_quietly() -> None:
         finally:
             os.dup2(terminal, _STDERR)
             os.close(terminal)
+
+
+@contextmanager
+def _hidden(packages: tuple[str, ...]) -> Iterator[None]:
+    """Makes those of the packages that are not yet imported seem to be missing."""
+    absent: dict[str, Any] = {name: None for name in packages if name not in sys.modules}
+    sys.modules.update(absent)
+    try:
+        yield
+    finally:
+        for name in absent:
+            del sys.modules[name]
 
 
 @contextmanager

@@ -86,7 +86,9 @@ class SpanScorer(keras.layers.Layer):
             return tf.reverse_sequence(values, lengths + 2, seq_axis=1, batch_axis=0)
 
         for forward, backward in zip(self.forwards, self.backwards, strict=True):
-            states = tf.concat([forward(states), reverse(backward(reverse(states)))], axis=2)
+            states = tf.concat(
+                [_read(forward, states), reverse(_read(backward, reverse(states)))], 2
+            )
             states = self.dropout(states, training=training)
 
         # A gap is the forward state before it and the backward state after it.
@@ -96,3 +98,18 @@ class SpanScorer(keras.layers.Layer):
             for half in tf.split(self.ends(gaps), 2, axis=2)
         )
         return tf.matmul(tf.matmul(as_start, self.biaffine), as_end, transpose_b=True)
+
+
+def _read(lstm: keras.layers.LSTM, inputs: tf.Tensor) -> tf.Tensor:
+    """What the layer gives for [batch, n, width], by one op in place of a loop of small ones."""
+    cell, by_step = lstm.cell, tf.transpose(inputs, [1, 0, 2])
+    start, no_peephole = tf.zeros([tf.shape(inputs)[0], _UNITS]), tf.zeros([_UNITS])
+    states = tf.raw_ops.BlockLSTMV2(
+        seq_len_max=tf.shape(inputs, tf.int64)[1],
+        x=by_step,
+        w=tf.concat([cell.kernel, cell.recurrent_kernel], axis=0),
+        b=cell.bias,
+        **dict.fromkeys(("cs_prev", "h_prev"), start),
+        **dict.fromkeys(("wci", "wcf", "wco"), no_peephole),
+    )
+    return tf.transpose(states.h, [1, 0, 2])
