@@ -57,5 +57,8 @@ class PaddedSPINN(PairModel):
         tracker = (tf.zeros([batch, self.config.tracker_units]),) * 2
         start = (tf.constant(0), empty, tf.ones_like(rows), tf.zeros_like(rows), tracker)
         steps = tf.shape(transitions)[1]
-        stack = tf.while_loop(lambda step, *_: step < steps, body, start)[1]
+        # XLA needs the bound, to size what autodiff keeps of each step.
+        stack = tf.while_loop(lambda step, *_: step < steps, body, start, maximum_iterations=steps)[
+            1
+        ]
         return stack[:, 2, :units]

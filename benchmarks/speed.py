@@ -18,6 +18,7 @@ from benchmarks.padded import PaddedSPINN
 from benchmarks.workload import BATCH, WIDTH
 from kerasnli.data.pipeline import EncodedPairs
 from kerasnli.data.preprocessor import Preprocessor
+from kerasnli.engine.inplace import has_gpu
 from kerasnli.models.task import PairTask
 from kerasnli.text.tree_source import TreeSource
 
@@ -61,7 +62,13 @@ class Suite:
                 case.work()
                 rates[name].append(case.pairs / (time.perf_counter() - start))
         flops = {name: case.flops for name, case in self.cases.items() if case.flops}
-        return {"rates": rates, "peaks": peaks, "flops": flops, "first_step": self.first_step}
+        return {
+            "rates": rates,
+            "peaks": peaks,
+            "flops": flops,
+            "first_step": self.first_step,
+            "xla": has_gpu(),
+        }
 
     def _add_preset(self, name: str) -> None:
         print(f"setting up {name}", file=sys.stderr)
@@ -110,6 +117,13 @@ class Suite:
         for name, run in runs.items():
             self._add_inference(f"dev {name}", run, self.data.dev)
 
+        other_path = {"xla": not models["shared"].xla}
+        for name, settings in (("other path", other_path), ("bfloat16", {"precision": "bfloat16"})):
+            model = new(share_premises=False, **settings)
+            self._add_training(f"train {name}", model, self.sample)
+            run = kerasnli.Run(model, self.data.preprocessor)
+            self._add_inference(f"infer {name}", run, self.sample)
+
         for times in (1, 10):
             longer = self.data.preprocessor.encode(
                 workload.repeated(workload.for_growth(dev), times)
@@ -130,11 +144,14 @@ class Suite:
         pairs: int,
         flops: float | None = None,
     ) -> None:
-        model.fit(data, steps_per_epoch=1, verbose=0, shuffle=False)
+        # XLA compiles for each length, so it has to meet them all before the clock runs.
+        model.fit(data, steps_per_epoch=None if model.xla else 1, verbose=0, shuffle=False)
         self.cases[name] = Case(lambda: model.fit(data, verbose=0, shuffle=False), pairs, flops)
 
     def _add_inference(self, name: str, run: Any, pairs: EncodedPairs) -> None:
         run.predict("A dog runs.", "A dog moves.")
+        if run.model.xla:
+            run.probabilities(pairs)
         flops = _flops(run.model, pairs, training=False)
         self.cases[name] = Case(lambda: run.probabilities(pairs), len(pairs), flops)
 

@@ -45,7 +45,13 @@ def speed_tables(results: dict[str, Any]) -> str:
     ]
     if "train paper" in rates:
         bucketed = "train padded bucketed"
+        other = "`--no-xla` over `--xla`" if results["xla"] else "`--xla` over `--no-xla`"
         rows = [
+            *(
+                [f"{title}, {work}", ratio(f"{job} {case}", f"{job} spinn")]
+                for title, case in ((other, "other path"), ("bfloat16 over float32", "bfloat16"))
+                for job, work in (("train", "training"), ("infer", "scoring"))
+            ),
             ["Training over the padded loop, bucketed", ratio("train spinn", bucketed)],
             ["Training over the padded loop, not bucketed", ratio("train spinn", "train padded")],
             ["`paper` recipe at batch 32, of ceiling", of_ceiling("train paper")],

@@ -1,6 +1,8 @@
 """The pairs and models that are measured."""
 
 import dataclasses
+import platform
+import re
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +15,13 @@ from kerasnli.models.task import PairTask
 
 BATCH = 128
 WIDTH = 300  # Of the word vectors.
+
+
+def cpu_name() -> str:
+    """The processor, on which each share of the ceiling depends."""
+    about = Path("/proc/cpuinfo")
+    named = re.search(r"model name\s*: (.*)", about.read_text()) if about.exists() else None
+    return named[1] if named else platform.machine()
 
 
 def sample(pairs: PairSet, count: int) -> PairSet:

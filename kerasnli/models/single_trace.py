@@ -52,8 +52,10 @@ class SingleTraceModel(keras.Model):
         self.compiled_steps = _CompiledSteps(self)
 
     def compile_from_config(self, config: dict[str, Any]) -> None:
-        """Leaves XLA to the machine that loads the model."""
-        super().compile_from_config({**config, "jit_compile": "auto"})
+        """Restores the optimizer, and leaves XLA to the machine that loads the model."""
+        self.compile(**keras.saving.deserialize_keras_object({**config, "jit_compile": "auto"}))
+        if self.optimizer is not None:
+            self.optimizer.build(self.trainable_variables)
 
     def for_scoring(self, function: Callable) -> Callable:
         """A function of a batch that treats each row alone, compiled if the model's steps are."""

@@ -1,6 +1,6 @@
 """Shows where the time goes: in a training step, in one served pair, or in a cold start.
 
-python -m benchmarks.profile train spinn DEV | serve | start
+python -m benchmarks.profiling train spinn DEV | serve | start
 """
 
 import argparse
@@ -21,7 +21,7 @@ _CONTAINERS = ("While", "StatelessWhile", "StatefulPartitionedCall", "Partitione
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(prog="python -m benchmarks.profile", description=__doc__)
+    parser = argparse.ArgumentParser(prog="python -m benchmarks.profiling", description=__doc__)
     jobs = parser.add_subparsers(dest="job", required=True)
     train = jobs.add_parser("train", help="the ops of a training step")
     train.add_argument("model")
