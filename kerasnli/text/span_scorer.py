@@ -104,12 +104,20 @@ def _read(lstm: keras.layers.LSTM, inputs: tf.Tensor) -> tf.Tensor:
     """What the layer gives for [batch, n, width], by one op in place of a loop of small ones."""
     cell, by_step = lstm.cell, tf.transpose(inputs, [1, 0, 2])
     start, no_peephole = tf.zeros([tf.shape(inputs)[0], _UNITS]), tf.zeros([_UNITS])
-    states = tf.raw_ops.BlockLSTMV2(
+    # Version 2 has Keras's order of gates, but TensorFlow gives it the gradient of version 1.
+    states = tf.raw_ops.BlockLSTM(
         seq_len_max=tf.shape(inputs, tf.int64)[1],
         x=by_step,
-        w=tf.concat([cell.kernel, cell.recurrent_kernel], axis=0),
-        b=cell.bias,
+        w=_reordered(tf.concat([cell.kernel, cell.recurrent_kernel], axis=0)),
+        b=_reordered(cell.bias),
+        forget_bias=0.0,
+        cell_clip=-1.0,
         **dict.fromkeys(("cs_prev", "h_prev"), start),
         **dict.fromkeys(("wci", "wcf", "wco"), no_peephole),
     )
     return tf.transpose(states.h, [1, 0, 2])
+
+
+def _reordered(gates: tf.Tensor) -> tf.Tensor:
+    i, f, c, o = tf.split(gates, 4, axis=-1)
+    return tf.concat([i, c, f, o], axis=-1)
