@@ -17,8 +17,10 @@ _VECTOR_ROWS = 50_000
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--train", required=True, metavar="FILE", help="pairs with parses")
-    parser.add_argument("--dev", required=True, metavar="FILE", help="chooses the best epoch")
+    for flag, purpose in (("--train", "pairs with parses"), ("--dev", "chooses the best epoch")):
+        parser.add_argument(
+            flag, required=True, action="append", metavar="FILE", help=f"{purpose}; may be repeated"
+        )
     parser.add_argument("--vectors", required=True, metavar="FILE|NAME|none", help="word vectors")
     parser.add_argument("--out", required=True, type=Path, metavar="DIR", help="a new folder")
     parser.add_argument("--epochs", type=int, metavar="N", help="passes over the trees")
@@ -44,10 +46,12 @@ def run(args: argparse.Namespace) -> None:
     print(f"{args.out}: bracket F1 {f1:.2f} on dev")
 
 
-def _distinct_trees(path: str, reading: ReadOptions) -> list[Tree]:
-    pairs = read_pairs(path, reading, labelled=False).pairs
-    parses = dict.fromkeys(p for pair in pairs for p in (pair.premise_parse, pair.hypothesis_parse))
-    trees = [read_tree(parse) for parse in parses if parse is not None]
-    if not trees:
-        raise InputError(f"{path} has no parses to learn from or to score against.")
-    return trees
+def _distinct_trees(paths: list[str], reading: ReadOptions) -> list[Tree]:
+    parses: list[str] = []
+    for path in paths:
+        pairs = read_pairs(path, reading, labelled=False).pairs
+        found = [p for pair in pairs for p in (pair.premise_parse, pair.hypothesis_parse) if p]
+        if not found:
+            raise InputError(f"{path} has no parses to learn from or to score against.")
+        parses += found
+    return [read_tree(parse) for parse in dict.fromkeys(parses)]

@@ -1,52 +1,83 @@
-"""Draws the pairs that the head of `large` is trained and chosen on.
+"""Draws the pairs that the package's two models are trained and chosen on.
 
-python pipelines/large/mix.py DATA EDITS OUT
+python pipelines/models/mix.py DATA EDITS OUT
 
-DATA is the folder of docs/development.md, and EDITS holds the edited pairs, as train.jsonl and
-dev.jsonl. OUT gets files of the same two names.
+DATA is the folder of docs/development.md, and EDITS is what edits.py wrote. OUT gets
+large.jsonl and shipped.jsonl, and a dev file for each.
 """
 
 import json
 import random
 import sys
+from collections.abc import Iterable
+from itertools import groupby
 from pathlib import Path
 
 import kerasnli
-from kerasnli.data.pairs import Pair
+
+Row = dict[str, str | None]
 
 HELD_OUT = 1000  # Of WANLI, whose own test set is not used.
 
 
-def drawn(path: Path, count: int | None = None) -> list[Pair]:
-    """Some of a file's pairs, or all, in a random order that is the same each time."""
-    pairs = kerasnli.read_pairs(path).pairs
-    random.Random(0).shuffle(pairs)
-    return pairs[:count]
+def read(path: Path) -> list[Row]:
+    """A corpus's labelled pairs, without their parses."""
+    return [
+        {"premise": p.premise, "hypothesis": p.hypothesis, "label": kerasnli.LABELS[p.label or 0]}
+        for p in kerasnli.read_pairs(path).pairs
+    ]
+
+
+def edited(path: Path) -> list[Row]:
+    """The edited pairs. Some have no label."""
+    rows = map(json.loads, path.read_text(encoding="utf-8").splitlines())
+    return [{name: row[name] for name in ("premise", "hypothesis", "label")} for row in rows]
+
+
+def drawn(rows: list[Row], count: int | None = None) -> list[Row]:
+    """Some of the rows, or all, in a random order that is the same each time."""
+    return random.Random(0).sample(rows, count or len(rows))
+
+
+def turned(rows: list[Row]) -> list[Row]:
+    """New pairs for the teacher to label: two hypotheses of a premise, or a pair in reverse."""
+    made: list[Row] = []
+    for premise, group in groupby(sorted(rows, key=str), lambda row: row["premise"]):
+        first, *others = (row["hypothesis"] for row in drawn(list(group)))
+        made += [{"premise": first, "hypothesis": other, "label": None} for other in others]
+        if len((premise or "").split()) <= 16:
+            made.append({"premise": first, "hypothesis": premise, "label": None})
+    return made
+
+
+def write(path: Path, *parts: Iterable[Row]) -> None:
+    """Writes the parts one after another, as JSON Lines."""
+    path.write_text("".join(json.dumps(row) + "\n" for part in parts for row in part))
 
 
 def main(data: Path, edits: Path, out: Path) -> None:
-    wanli = drawn(data / "other/wanli_train.jsonl.gz")
-    parts = {
-        "train": [
-            *wanli[HELD_OUT:],
-            *drawn(data / "multinli/train.jsonl.gz", 14_000),
-            *drawn(data / "snli/train.jsonl.gz", 6000),
-            *drawn(edits / "train.jsonl"),
-        ],
-        "dev": [
-            *wanli[:HELD_OUT],
-            *drawn(data / "multinli/dev_matched.jsonl.gz", 2000),
-            *drawn(data / "snli/dev.jsonl.gz", 1000),
-            *drawn(edits / "dev.jsonl", 1000),
-        ],
-    }
+    snli, multinli = (read(data / name / "train.jsonl.gz") for name in ("snli", "multinli"))
+    wanli = drawn(read(data / "other/wanli_train.jsonl.gz"))
+    snli_dev, edits_dev = read(data / "snli/dev.jsonl.gz"), edited(edits / "dev.jsonl")
+    multinli_dev = read(data / "multinli/dev_matched.jsonl.gz")
     out.mkdir(parents=True, exist_ok=True)
-    for name, pairs in parts.items():
-        with (out / f"{name}.jsonl").open("w", encoding="utf-8") as file:
-            for pair in pairs:
-                label = kerasnli.LABELS[pair.label or 0]
-                row = {"premise": pair.premise, "hypothesis": pair.hypothesis, "label": label}
-                print(json.dumps(row), file=file)
+    write(
+        out / "large.jsonl",
+        drawn(edited(edits / "large.jsonl")),
+        drawn(multinli, 16_000),
+        drawn(snli, 6000),
+        wanli[HELD_OUT:],
+    )
+    write(
+        out / "large-dev.jsonl",
+        drawn(multinli_dev, 2000),
+        drawn(snli_dev, 1000),
+        drawn(edits_dev, 1000),
+        wanli[:HELD_OUT],
+    )
+    new = drawn(turned(multinli), 50_000)
+    write(out / "shipped.jsonl", snli, multinli, wanli, edited(edits / "shipped.jsonl"), new)
+    write(out / "shipped-dev.jsonl", drawn(multinli_dev, 5000), drawn(snli_dev, 3000))
 
 
 if __name__ == "__main__":
