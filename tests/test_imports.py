@@ -12,6 +12,7 @@ ORDER = [
     "analysis",
     "training",
     "runs",
+    "tasks",
     "serving",
     "models",
     "layers",

@@ -1,6 +1,7 @@
 """Where a model goes wrong: by sentence length, by kind of pair, and its surest errors."""
 
 import math
+from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
@@ -111,3 +112,11 @@ def describe_pair(evidence: Evidence, index: int) -> dict[str, Any]:
 def _words(tokens: Sequence[str]) -> set[str]:
     """The distinct tokens in lower case, without punctuation."""
     return {token.lower() for token in tokens if any(map(str.isalnum, token))} - _BRACKETS
+
+
+def unknown_words(evidence: Evidence, most: int = 50) -> dict[str, Any]:
+    """How many pairs have a word that the model lacks, their accuracy, and the commonest words."""
+    rows = [row for row, words in enumerate(evidence.unknown_words) if words]
+    counts = Counter(word for words in evidence.unknown_words for word in words)
+    accuracy = float(evidence.correct[rows].mean()) if rows else None
+    return {"pairs": len(rows), "accuracy": accuracy, "commonest": dict(counts.most_common(most))}

@@ -71,6 +71,7 @@ def gather_evidence(run: Run, source: Any, options: ReadOptions, history: list[d
             if collapses(run.labels, given.labels)
             else None
         ),
+        unknown_words=[encoded.unknown_words(row) for row in range(len(encoded))],
     )
 
 

@@ -29,6 +29,7 @@ class Evidence:
         names: The labels that the pairs are scored on.
         collapsed: [n], for a three-way model on two-way pairs: what its likeliest label counts as.
             That may be entailment even where the other two together are likelier.
+        unknown_words: For each pair, those that the model has no vector for.
     """
 
     title: str
@@ -45,6 +46,7 @@ class Evidence:
     explain: "Callable[[Sequence[int]], list[Explanation]] | None"
     names: tuple[str, ...] = LABELS
     collapsed: np.ndarray | None = None
+    unknown_words: Sequence[Sequence[str]] = ()
 
     @property
     def predicted(self) -> np.ndarray:

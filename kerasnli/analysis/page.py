@@ -31,6 +31,8 @@ def render(numbers: Numbers) -> str:
         "Hard kinds of pair": _kinds(numbers),
         "Most confident errors": _errors(numbers, chips),
     }
+    if numbers["unknown_words"]["pairs"]:
+        sections["Unknown words"] = _unknown(numbers["unknown_words"])
     if numbers["attention"] is not None:
         sections["Attention"] = _attention(numbers["attention"], chips)
     anchors = {name: name.lower().replace(" ", "-") for name in sections}
@@ -212,6 +214,15 @@ def _errors(numbers: Numbers, chips: dict[str, Html]) -> list[Html]:
     note = f"{len(rows)} of {counted(total, 'error')}, the surest first. Some may be mislabelled."
     head = ["Premise", "Hypothesis", "Label", "Predicted", "Probability"]
     return [_note(note), table(head, rows, "errors")]
+
+
+def _unknown(found: Numbers) -> list[Html]:
+    note = (
+        f"{counted(found['pairs'], 'pair')} with a word that the model has no vector for, and "
+        f"{found['accuracy']:.1%} of them right. The commonest words, with their counts of pairs:"
+    )
+    words = ", ".join(f"{word} ({count})" for word, count in found["commonest"].items())
+    return [_note(note), tag("p", words, class_="text")]
 
 
 def _attention(examples: list[Numbers], chips: dict[str, Html]) -> list[Html]:

@@ -92,6 +92,7 @@ def _measure(evidence: Evidence) -> dict[str, Any]:
             for side, lengths in evidence.lengths.items()
         },
         "errors": breakdown.confident_errors(evidence),
+        "unknown_words": breakdown.unknown_words(evidence),
         "history": [_finite(row) for row in evidence.history],
         "attention": attention_examples(evidence),
         "tsne": project(evidence),

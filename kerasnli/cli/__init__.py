@@ -27,6 +27,8 @@ COMMANDS = (
     "train",
     "evaluate",
     "predict",
+    "check",
+    "classify",
     "parse",
     "tune",
     "export",

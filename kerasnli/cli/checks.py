@@ -12,6 +12,7 @@ from kerasnli.data.formats.containers import open_source
 from kerasnli.errors import InputError
 from kerasnli.outputs import check_folder
 from kerasnli.pretrained.checkpoint import checkpoint_to_train
+from kerasnli.storage.configs import teacher_columns
 from kerasnli.storage.manifest import Manifest, locate
 
 
@@ -36,6 +37,8 @@ def check_config(config: RunConfig) -> None:
         raise InputError(f"--snli {config.snli}: no such file or folder.")
     if config.leaves:
         checkpoint_to_train(config)
+    if config.teacher:
+        teacher_columns(Manifest.read(locate(config.teacher)).config.labels, config.labels)
 
 
 def _check_sources(named: argparse.Namespace | RunConfig) -> None:

@@ -174,4 +174,6 @@ def _describe_attention(explanation: "Explanation") -> str:
         f"hypothesis: {explanation.hypothesis_tree}",
         *(f"  {phrase:<{width}}  -> {weight:.2f}  {seen}" for phrase, seen, weight in looks),
     ]
+    if explanation.unknown_words:
+        lines.append(f"unknown words: {', '.join(explanation.unknown_words)}")
     return "\n".join(lines) + "\n\n"

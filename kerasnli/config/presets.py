@@ -78,7 +78,7 @@ FEATURES = Part("matchers.PairFeatures")
 ONE_LOOK = Part("matchers.OneLook", ("attention",))
 IN_ORDER = Part("matchers.LookInOrder", ("attention",))
 UP_THE_TREE = Part("matchers.LookUpTheTree", ("attention",))
-ALIGNMENT = Part("matchers.AlignAndCompare")
+ALIGNMENT = Part("matchers.AlignAndCompare", ("alignment",))
 BESIDE_VERDICT = Part("pretrained.AlignBesideVerdict")
 
 NORMALISED = Part("heads.NormalisedHead")
@@ -87,6 +87,7 @@ TANH = Part("heads.TanhHead", ("tanh head",))
 CORRECTING = Part("pretrained.CorrectingHead", ("correction",))
 
 PRETRAINED_MODEL = "tree-deberta"
+HASHED_WORDS = 1024  # In the `fast` recipe. The papers give all unknown words one vector.
 
 
 @dataclass(frozen=True)
@@ -204,6 +205,7 @@ PRESETS = {
             "mlp_units": 256,
             "mlp_layers": 1,
             "members": 2,
+            "equal_words": True,
             "embedding_dropout": 0.2,
             "mlp_dropout": 0.3,
             "learning_rate": 2e-3,
@@ -248,6 +250,8 @@ def preset_values(said: Mapping[str, Any]) -> Settings:
     if of_recipe is None:
         raise InputError(f'"{model}" comes from no paper, so its only recipe is "fast".')
     values = {"model": model, **preset.settings, **of_recipe}
+    if not on_paper and not preset.is_pretrained:
+        values["hashed_words"] = HASHED_WORDS
     if said.get("init_from") is not None:
         values |= _FINE_TUNING if on_paper else _FINE_TUNING | _FINE_TUNING_FAST
         values |= preset.fine_tuning

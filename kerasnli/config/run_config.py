@@ -79,6 +79,15 @@ class RunConfig:
     frequent_words: int = setting(
         50_000, "how many of the file's first words are kept", "frozen vectors", role=_DATA, least=0
     )
+    hashed_words: int = setting(
+        0,
+        "how many vectors unknown words share by their spelling; with 0 they all have one",
+        "word table",
+        role=_DATA | _SHAPE,
+        least=0,
+        most=2**20,
+        added=True,
+    )
     trees: str = setting(
         "auto", "where trees come from", "trees", role=_DATA | _HABIT, choices=TREE_SOURCES
     )
@@ -86,6 +95,18 @@ class RunConfig:
     init_from: str | None = _place(None, "a run to fine-tune: a folder, shipped or large", "RUN")
     new_words: bool = setting(
         False, "add the training words that it lacks", "fine-tuning", role=_DATA, added=True
+    )
+    teacher: str | None = _place(
+        None, "a run whose probabilities to learn: a folder, shipped or large", "RUN", added=True
+    )
+    teacher_share: float = setting(
+        0.5,
+        "the teacher's share of the target, where a pair has a label too",
+        "teacher",
+        role=_DATA,
+        least=0,
+        most=1,
+        added=True,
     )
     reading: ReadOptions = ReadOptions()
 
@@ -99,6 +120,9 @@ class RunConfig:
     curved_start: bool = setting(False, "start a tanh head ready to compare", "new tanh layers")
     aligned_start: bool = setting(
         False, "give attention a bias, and start it on like states", "attention", role=_SHAPE
+    )
+    equal_words: bool = setting(
+        False, "tell the matcher which words are equal", "alignment", role=_SHAPE, added=True
     )
     mlp_units: int = _size(
         1024, "the width of the head's hidden layers", "hidden layers", 1, 16_384
@@ -204,6 +228,7 @@ class RunConfig:
             "new trees": "stack" in owners and fresh,
             "hidden layers": self.mlp_layers > 0,
             "new tanh layers": "tanh head" in owners and self.mlp_layers > 0 and fresh,
+            "teacher": bool(self.teacher),
             "decay": self.schedule == "exponential",
         }
         return conditional.get(SETTINGS[name].owner, SETTINGS[name].owner in owners)

@@ -16,7 +16,14 @@ _GLOVE_DEVIATION = 0.35  # Of one coordinate, roughly.
 
 
 def choose_vectors(
-    counts: Counter[str], source: str, *, frozen: bool, frequent: int, width: int, seed: int
+    counts: Counter[str],
+    source: str,
+    *,
+    frozen: bool,
+    frequent: int,
+    width: int,
+    seed: int,
+    hashed: int = 0,
 ) -> tuple[Vocabulary, np.ndarray]:
     """Returns a vocabulary and its vectors. Padding and the unknown word start at zero.
 
@@ -29,6 +36,7 @@ def choose_vectors(
         frequent: How many of the file's first words are kept besides, if vectors are frozen.
             Fine-tuning would move the others away from them.
         width: Of the vectors, if `source` is "none".
+        hashed: How many random vectors there are for unknown words.
     """
     if source == "none":
         found = WordVectors([], np.zeros((0, width), np.float32))
@@ -39,10 +47,10 @@ def choose_vectors(
 
     width = found.matrix.shape[1]
     deviation = found.matrix.std() if found.words else _GLOVE_DEVIATION
-    invented = np.random.default_rng(seed).normal(0, deviation, (len(missing), width))
+    invented = np.random.default_rng(seed).normal(0, deviation, (len(missing) + hashed, width))
     reserved = np.zeros((UNKNOWN_ID + 1, width))
     matrix = np.concatenate([reserved, found.matrix, invented], dtype=np.float32)
-    return Vocabulary([*found.words, *missing]), matrix
+    return Vocabulary([*found.words, *missing], hashed), matrix
 
 
 def add_words(
@@ -50,7 +58,8 @@ def add_words(
 ) -> tuple[list[str], np.ndarray]:
     """Returns the training words that a trained run lacks, and its vectors with theirs added.
 
-    A new word gets its vector from `source`, or else a random one. The run's own never change.
+    A new word gets its vector from `source`, or else a random one. The run's own never change,
+    and those of its unknown words stay last.
     """
     row = {word: number for number, word in enumerate(words, UNKNOWN_ID + 1)}
     new, width = sorted(counts.keys() - row.keys()), vectors.shape[1]
@@ -72,7 +81,7 @@ def add_words(
                 "vectors of new words may mean little to the model.",
                 source,
             )
-    return new, np.concatenate([vectors, added], dtype=np.float32)
+    return new, np.insert(vectors, UNKNOWN_ID + 1 + len(words), added, axis=0)
 
 
 def _cosine(first: np.ndarray, second: np.ndarray) -> float:

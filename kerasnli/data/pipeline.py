@@ -20,10 +20,13 @@ class EncodedPairs:
     Each dataset yields `(inputs, labels)`. `inputs` is a dict of `premise_ids`,
     `premise_transitions`, `hypothesis_ids` and `hypothesis_transitions`: int32 [batch, length],
     padded on the right with 0. Nothing is cropped, and every pair is in some batch.
+
+    Attributes:
+        targets: Each pair's label or, after `aim_at`, a probability for each label.
     """
 
     def __init__(self, corpus: Corpus, vocabulary: Vocabulary) -> None:
-        self.corpus = corpus
+        self.corpus, self.targets = corpus, corpus.labels
         table = corpus.sentences
         lengths = table.lengths.astype(np.int32)
         # A group is all the pairs of one premise. Its length is that of its longest sentence.
@@ -35,7 +38,8 @@ class EncodedPairs:
         self._orders: dict[tuple[int, bool], BatchOrder] = {}
 
         with tf.device("CPU"):
-            self._ids = tf.gather(vocabulary.lookup(corpus.keys()), table.tokens)
+            ids = vocabulary.lookup(corpus.keys())
+            self._ids, self._known = tf.gather(ids, table.tokens), vocabulary.knows(ids.numpy())
             self._transitions = tf.constant(table.transitions)
             self._starts, self._lengths = tf.constant(table.starts), tf.constant(lengths)
             self._sides = {n: tf.constant(getattr(corpus, n)) for n in ("premise", "hypothesis")}
@@ -43,6 +47,18 @@ class EncodedPairs:
 
     def __len__(self) -> int:
         return len(self.corpus)
+
+    def unknown_words(self, row: int) -> list[str]:
+        """A pair's distinct words that the vocabulary lacks, as they are written."""
+        table, sides = self.corpus.sentences, (self.corpus.premise, self.corpus.hypothesis)
+        tokens = np.concatenate([table.tokens[slice(*table.starts[s[row] :][:2])] for s in sides])
+        return list(dict.fromkeys(table.spellings[n] for n in tokens[~self._known[tokens]]))
+
+    def aim_at(self, probabilities: np.ndarray) -> None:
+        """Makes [pairs, labels] the labels of the batches. Call it before making a dataset."""
+        self.targets = probabilities.astype(np.float32)
+        with tf.device("CPU"):
+            self._labels = tf.constant(self.targets)
 
     def fingerprint(self) -> str:
         """A digest of all that a model can see of the pairs."""

@@ -55,6 +55,10 @@ class PretrainedPairs(EncodedPairs):
         self._spellings = np.array(corpus.sentences.spellings, object)
         self._store: ReadingStore | None = None
 
+    def unknown_words(self, row: int) -> list[str]:
+        """None, since the leaves spell any word in pieces."""
+        return []
+
     def scoring_rows(self, batch_size: int = MAX_ROWS) -> list[np.ndarray]:
         return self._by_pieces(np.arange(len(self)), min(batch_size, _ROWS))
 

@@ -16,7 +16,9 @@ from kerasnli.errors import InputError
 _TFDS = "tfds:"
 
 
-def read_source(source: Any, options: ReadOptions, two_way: bool = False) -> PairSet:
+def read_source(
+    source: Any, options: ReadOptions, two_way: bool = False, partly: bool = False
+) -> PairSet:
     """Reads labelled pairs, whose labels are then `options.labels` or the usual three.
 
     A malformed parse is left in `Pair.parse_fault`, for a run that uses given parses to refuse.
@@ -26,17 +28,18 @@ def read_source(source: Any, options: ReadOptions, two_way: bool = False) -> Pai
             Hugging Face dataset, or a list of tuples or dicts.
         two_way: Whether the pairs score a trained run. A source labelled as `TWO_WAY` may then
             stand for one with the usual three, and its labels are `TWO_WAY`.
+        partly: Whether rows without a label are kept. A `tf.data.Dataset`'s are not.
     """
-    reading = Reading(options, two_way=two_way, defer_parses=True)
+    reading = Reading(options, two_way=two_way, defer_parses=True, partly=partly)
     if isinstance(source, PairSet):
         for pair in source.pairs:
-            if pair.label is None:
+            if pair.label is None and not partly:
                 raise InputError(f"{source.where(pair)}: the pair has no label.")
-            if not 0 <= pair.label < len(source.labels):
+            if not 0 <= (pair.label or 0) < len(source.labels):
                 raise InputError(f"{source.where(pair)}: the label {pair.label} does not fit.")
         # Pairs that have the right labels were renamed when they were read.
         ready = tuple(source.labels) == (options.labels or LABELS)
-        return source if ready else _relabelled(source, options, two_way)
+        return source if ready else _relabelled(source, options, two_way, partly)
     is_path = isinstance(source, str | os.PathLike)
     if is_path and not os.fspath(source).startswith(_TFDS):
         with open_pairs(os.fspath(source), options) as (table, name):
@@ -55,16 +58,19 @@ def read_source(source: Any, options: ReadOptions, two_way: bool = False) -> Pai
     return _relabelled(pairs, options, two_way) if options.labels or options.label_map else pairs
 
 
-def _relabelled(source: PairSet, options: ReadOptions, two_way: bool) -> PairSet:
+def _relabelled(
+    source: PairSet, options: ReadOptions, two_way: bool, partly: bool = False
+) -> PairSet:
     """Converts the labels by their names."""
     labels = LabelReader(options, two_way=two_way, numbered=False)
     pairs, first_unknown = [], None
     for pair in source.pairs:
         try:
-            pairs.append(replace(pair, label=labels.read(source.labels[pair.label or 0])))
+            name = None if pair.label is None else source.labels[pair.label]
+            pairs.append(replace(pair, label=labels.read(name)))
         except UnknownLabel as error:
             first_unknown = first_unknown or f"{source.where(pair)}: {error}"
     names = labels.finish(source.source, "label", first_unknown)
-    kept = [pair for pair in pairs if pair.label is not None]
+    kept = [pair for pair in pairs if partly or pair.label is not None]
     unlabelled = source.unlabelled + len(pairs) - len(kept)
     return replace(source, pairs=kept, unlabelled=unlabelled, labels=names)

@@ -1,6 +1,6 @@
 """Aligning two trees' constituents, comparing them, and composing the comparisons."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import keras
 import tensorflow as tf
@@ -14,6 +14,13 @@ from kerasnli.layers.arguments import check_count
 from kerasnli.layers.attention import MASKED_SCORE, Attended, softmax
 from kerasnli.layers.encoder import Constituents
 from kerasnli.layers.tree_lstm_cell import TreeLSTMCell
+
+
+class Hints(NamedTuple):
+    """What is known of a pair apart from its states."""
+
+    scores: tf.Tensor  # [2 * batch, constituents, constituents]: added to the attention's.
+    offsets: tf.Tensor  # [2 * batch, constituents, units]: added to the comparisons.
 
 
 def other_side(both: tf.Tensor) -> tf.Tensor:
@@ -53,11 +60,13 @@ class TreeComparison(keras.layers.Layer):
         both = Constituents(*both)
         return self.align(both, Trees.of(both.transitions()))
 
-    def align(self, both: Constituents, trees: Trees) -> Attended:
+    def align(self, both: Constituents, trees: Trees, hints: Hints | None = None) -> Attended:
         """`call`, where the trees of `both` are already packed."""
         others = other_side(both.states)
         real = tf.cast(both.mask, others.dtype)
         scores = tf.matmul(both.states, others, transpose_b=True)
+        if hints:
+            scores += hints.scores
         weights = softmax(scores + MASKED_SCORE * (1 - other_side(real))[:, None])
 
         forest, by_height = trees
@@ -67,6 +76,9 @@ class TreeComparison(keras.layers.Layer):
             sentence, position = (tf.gather(f, by_row) for f in (forest.sentence, forest.position))
         own, found = (pack(x, sentence, position) for x in (both.states, weights @ others))
         compared = self._compare(own, found)
+        if hints:
+            compared += pack(hints.offsets, sentence, position)
+        compared = tf.nn.relu(compared)
 
         of_words = tf.slice(compared, [0, 0], [tf.size(words), self.units])
         # A word has no children, and so no use for forget gates.
@@ -86,10 +98,10 @@ class TreeComparison(keras.layers.Layer):
         return Attended(tf.cast(features, table.dtype), tf.split(weights * real[..., None], 2)[1])
 
     def _compare(self, own: tf.Tensor, found: tf.Tensor) -> tf.Tensor:
-        """`self.compare` on the `pair_features`, with the difference folded into the kernel."""
+        """`self.compare` on the `pair_features` before its ReLU, with the difference folded in."""
         of_own, of_found, of_difference, of_product = tf.split(self.compare.kernel, 4)
         kernel = tf.concat([of_own + of_difference, of_found - of_difference, of_product], axis=0)
-        return tf.nn.relu(affine([own, found, own * found], kernel, self.compare.bias))
+        return affine([own, found, own * found], kernel, self.compare.bias)
 
     def get_config(self) -> dict[str, Any]:
         return {**super().get_config(), "units": self.units}

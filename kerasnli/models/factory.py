@@ -13,7 +13,7 @@ from kerasnli.models.ensemble import Ensemble
 from kerasnli.models.pair_model import model_class
 from kerasnli.models.task import PairTask
 from kerasnli.storage import manifest, weights
-from kerasnli.storage.configs import refuse_other_shape
+from kerasnli.storage.configs import refuse_other_shape, with_inherited_shape
 
 logger = logging.getLogger(__name__)
 
@@ -24,6 +24,7 @@ def build_model(config: RunConfig, vectors: np.ndarray) -> PairTask:
     The config's seed decides its first weights and its dropout masks. With `init_from`, it starts
     from that run's weights, and the vectors must be those that `prepare` gave for this config.
     """
+    config = with_inherited_shape(config)
     model = seeded_model(config, *vectors.shape)
     if not config.leaves:  # Those come with the batch, and `vectors` has only their width.
         model.embedding.set_weights([vectors])
@@ -55,7 +56,7 @@ def _inherit(model: PairTask, folder: Path) -> None:
 
     if not config.leaves:
         known, vectors = arrays[manifest.VECTORS], variables[manifest.VECTORS].numpy()
-        arrays[manifest.VECTORS] = _with_new_words(known, vectors, folder)
+        arrays[manifest.VECTORS] = _with_new_words(known, vectors, config.hashed_words, folder)
 
     if config.labels != source.config.labels:
         logger.info("the labels are new, and so is the head's last layer")
@@ -70,12 +71,16 @@ def _inherit(model: PairTask, folder: Path) -> None:
     weights.assign(variables, arrays, folder / manifest.WEIGHTS)
 
 
-def _with_new_words(known: np.ndarray, vectors: np.ndarray, folder: Path) -> np.ndarray:
-    if vectors[: len(known)].shape != known.shape:
+def _with_new_words(
+    known: np.ndarray, vectors: np.ndarray, hashed: int, folder: Path
+) -> np.ndarray:
+    if len(vectors) < len(known) or vectors.shape[1] != known.shape[1]:
         raise InputError(
             f"the run to fine-tune has word vectors of shape {known.shape}, and these have "
             f"{vectors.shape}. Use the vectors that `prepare` gives for this config."
         )
-    if not np.allclose(vectors[: len(known)], known):
+    old = len(known) - hashed
+    joined = np.insert(known, old, vectors[old : len(vectors) - hashed], axis=0)
+    if not np.allclose(joined, vectors):
         logger.warning("init_from: the word vectors of %s replace those given", folder)
-    return np.concatenate([known, vectors[len(known) :]])
+    return joined

@@ -7,6 +7,7 @@ from kerasnli.config import RunConfig
 from kerasnli.engine.packing import fixed_shapes
 from kerasnli.layers import Constituents
 from kerasnli.layers.batch_norm import BatchNorm
+from kerasnli.layers.equal_words import EqualWords
 from kerasnli.layers.tree_comparison import TreeComparison
 from kerasnli.models.parts import Alignment, Match, Matcher, PackedPairs
 
@@ -76,9 +77,13 @@ class AlignAndCompare(Matcher):
         self.comparison, self.norm = TreeComparison(config.units), BatchNorm(epsilon=1e-3)
         self.comparison.build(((None, None, state_width),))
         self.norm.build((None, self.width))
+        self.equal_words = EqualWords(config.units) if config.equal_words else None
+        if self.equal_words:
+            self.equal_words.build()
 
     def match(self, both: Constituents, pairs: PackedPairs, training: bool) -> Match:
-        state, weights = self.comparison.align(both, pairs.both.all_trees)
+        hints = self.equal_words and self.equal_words(pairs.ids, both.spans)
+        state, weights = self.comparison.align(both, pairs.both.all_trees, hints)
         features = self.norm(state, training=training)
         return Match(features, Alignment(weights, *tf.split(both.spans, 2)))
 

@@ -49,7 +49,10 @@ def count_steps(config: RunConfig, steps_per_epoch: int) -> int:
 
 
 def compile_model(model: keras.Model, config: RunConfig, steps_per_epoch: int) -> None:
-    """Compiles a built model with a config's optimizer, schedule and L2 penalty."""
+    """Compiles a built model with a config's optimizer, schedule and L2 penalty.
+
+    With a `teacher`, the loss takes probabilities for labels, as `prepare` then gives them.
+    """
     if isinstance(model, PairTask) and (config.l2 or "l2" in config.said):
         model.config = model.config.replace(l2=config.l2)
     elif config.l2:
@@ -75,12 +78,12 @@ def compile_model(model: keras.Model, config: RunConfig, steps_per_epoch: int) -
         optimizer = keras.optimizers.RMSprop(rate, rho=0.9, epsilon=1e-6, global_clipnorm=clip)
     usual = "auto" if isinstance(model, PairTask) else False
     xla = usual if config.xla is None else config.xla
-    model.compile(
-        optimizer, "sparse_categorical_crossentropy", metrics=["accuracy"], jit_compile=xla
-    )
+    loss = "categorical_crossentropy" if config.teacher else "sparse_categorical_crossentropy"
+    model.compile(optimizer, loss, metrics=["accuracy"], jit_compile=xla)
     # Left to the first step, these variables would be missing from a checkpoint that is restored
     # before it, and making them would have TensorFlow trace the step twice.
     optimizer.build(model.trainable_variables)
-    label, probabilities = tf.zeros([1], tf.int32), tf.ones([1, len(config.labels)])
+    probabilities = tf.ones([1, len(config.labels)])
+    label = probabilities if config.teacher else tf.zeros([1], tf.int32)
     model.compute_metrics(None, label, probabilities)
     model.reset_metrics()

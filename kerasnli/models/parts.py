@@ -57,6 +57,7 @@ class PackedPairs:
 
     Attributes:
         both: The premises and then the hypotheses, so that one loop encodes them all.
+        ids: The words of `both`, [2 * batch, words].
         given: The batch as it came.
     """
 
@@ -69,8 +70,9 @@ class PackedPairs:
                 batch["premise_ids"] = tf.fill(shape, UNKNOWN_ID)
                 batch["premise_transitions"] = tf.fill(shape, SHIFT)
             self.premise_ids, self.hypothesis_ids = batch["premise_ids"], batch["hypothesis_ids"]
+            self.ids = stack(self.premise_ids, self.hypothesis_ids)
             self.both = pack_sentences(
-                stack(self.premise_ids, self.hypothesis_ids),
+                self.ids,
                 stack(batch["premise_transitions"], batch["hypothesis_transitions"]),
                 config,
             )

@@ -1,13 +1,13 @@
 """Attention weights with the text that they belong to."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
 from kerasnli.config import RunConfig
-from kerasnli.data.corpus import Corpus
+from kerasnli.data.pipeline import EncodedPairs
 from kerasnli.models.parts import Alignment
 from kerasnli.text.trees import Tree, format_tree
 
@@ -21,6 +21,7 @@ class Explanation:
         premise_phrases, hypothesis_phrases: The text of each constituent, in post-order, or of
             each word.
         weights: [hypothesis phrases, premise phrases]. Each row sums to 1.
+        unknown_words: Those of the pair that the model has no vector for.
     """
 
     premise_tree: str
@@ -28,6 +29,7 @@ class Explanation:
     premise_phrases: list[str]
     hypothesis_phrases: list[str]
     weights: np.ndarray
+    unknown_words: list[str] = field(default_factory=list)
 
     def strongest(self) -> list[tuple[str, str, float]]:
         """Each hypothesis phrase, the premise phrase that it looked at most, and the weight."""
@@ -42,10 +44,10 @@ class Explanation:
 
 
 def explanations(
-    alignment: Alignment, corpus: Corpus, rows: np.ndarray, config: RunConfig
+    alignment: Alignment, pairs: EncodedPairs, rows: np.ndarray, config: RunConfig
 ) -> Iterator[Explanation]:
-    """Names the phrases in the alignment of a batch that holds the corpus's pairs `rows`."""
-    uses_trees = config.preset.uses_trees
+    """Names the phrases in the alignment of a batch that holds these `rows` of the pairs."""
+    corpus, uses_trees = pairs.corpus, config.preset.uses_trees
 
     def written(tree: Tree) -> str:
         return format_tree(*tree) if uses_trees else " ".join(tree.tokens)
@@ -59,4 +61,5 @@ def explanations(
         hypothesis = corpus.sentences.tree(corpus.hypothesis[row])
         seen, seeing = phrases(premise, premise_spans), phrases(hypothesis, hypothesis_spans)
         weights = weights[: len(seeing), : len(seen)]
-        yield Explanation(written(premise), written(hypothesis), seen, seeing, weights)
+        trees = written(premise), written(hypothesis)
+        yield Explanation(*trees, seen, seeing, weights, pairs.unknown_words(row))

@@ -2,7 +2,7 @@
 
 import json
 import logging
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -27,6 +27,9 @@ from kerasnli.serving.signatures import Signatures
 from kerasnli.storage import manifest, weights
 from kerasnli.storage.arrays import write_arrays
 from kerasnli.storage.manifest import Manifest
+from kerasnli.tasks.checking import Verdict, check_each, read_passage
+from kerasnli.tasks.scoring import read_each, read_statement, read_text
+from kerasnli.tasks.zero_shot import TEMPLATE, Classification, Classifier
 from kerasnli.text.parser import SHIPPED
 from kerasnli.text.tree_source import TreeSource
 from kerasnli.text.vocabulary import Vocabulary
@@ -90,6 +93,35 @@ class Run:
         pairs = self._encode_texts(premises, hypotheses)
         return [] if pairs is None else self.explanations(pairs)
 
+    def check(self, passage: str, claims: Texts) -> list[Verdict]:
+        """Says whether a passage supports each claim, and where.
+
+        Example:
+            >>> (verdict,) = run.check("It rained. The match was put off.", "Nobody played.")
+            >>> verdict.label, verdict.evidence.text
+        """
+        passage = read_passage(passage)
+        read = read_each(listed(claims, "claims"), read_statement, "claim")
+        return list(check_each(self, ((passage, claim) for claim in read)))
+
+    def classify(
+        self,
+        texts: Texts,
+        labels: Iterable[str],
+        template: str = TEMPLATE,
+        multi_label: bool = False,
+    ) -> list[Classification]:
+        """Gives each text one of your own labels, with no training.
+
+        Args:
+            labels: Plain words, such as ["sport", "politics"].
+            template: A sentence with {} where a label goes.
+            multi_label: Whether to score each label alone, from 0 to 1.
+        """
+        classifier = Classifier(labels, template, multi_label)
+        read = read_each(listed(texts, "texts"), read_text, "text")
+        return list(classifier.classify_each(self, read))
+
     def encode(self, sentences: Texts) -> np.ndarray:
         """Gives a sentence encoder's vectors, [sentences, width]."""
         if not self.model.encodes:
@@ -141,6 +173,8 @@ class Run:
         if config.preset.uses_trees and not same:
             logger.warning("saving trees = %s, as the preprocessor has them", trees.mode)
             config = config.replace(trees=trees.mode)
+        if config.hashed_words != (hashed := self.preprocessor.vocabulary.hashed):
+            config = config.with_values({"hashed_words": hashed})  # The data was another config's.
         pin = None
         if leaves := self.preprocessor.leaves:
             config, pin = (
@@ -207,7 +241,7 @@ def load(
     description = Manifest.read(folder)
     arrays = weights.expanded(description.read_weights(folder))
     config = description.config.with_values({"xla": xla, "precision": precision})
-    vocabulary = Vocabulary(description.read_words(folder))
+    vocabulary = Vocabulary(description.read_words(folder), config.hashed_words)
     model = seeded_model(config, len(vocabulary), description.vector_width)
     weights.assign(weights.named_variables(model), arrays, folder / manifest.WEIGHTS)
 

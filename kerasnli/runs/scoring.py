@@ -37,20 +37,26 @@ class Scorer:
         self._model, self._answer = model, _traced(answer, model)
         self._encode = _traced(encode, model)
 
-    def answers(self, pairs: EncodedPairs, features: bool, explain: bool) -> Answers:
-        """Classifies the pairs, and keeps their features and explanations if asked to."""
+    def answers(
+        self,
+        pairs: EncodedPairs,
+        features: bool = False,
+        explain: bool = False,
+        only: list[np.ndarray] | None = None,
+    ) -> Answers:
+        """Classifies the pairs, and keeps their features and explanations if asked to.
+
+        Args:
+            only: Some of the pairs' `scoring_rows`, to leave the others out.
+        """
 
         def of_batch(rows: np.ndarray) -> Answers:
             probabilities, match = self._answer(pairs.load(rows)[0])
-            made = (
-                explanations(match.alignment, pairs.corpus, rows, self._model.config)
-                if explain
-                else []
-            )
+            made = explanations(match.alignment, pairs, rows, self._model.config) if explain else []
             kept = match.features.numpy() if features else np.empty((len(rows), 0))
             return Answers(probabilities.numpy(), kept, list(made))
 
-        batches, order = _map_batches(of_batch, pairs)
+        batches, order = _map_batches(of_batch, only or pairs.scoring_rows())
         probabilities, kept, made = zip(*batches, strict=True)
         if not all(np.isfinite(part).all() for part in probabilities):
             raise InputError("the model's answers are not finite, so its weights are damaged.")
@@ -63,7 +69,9 @@ class Scorer:
         if pairs is None:
             width = self._encode.get_concrete_function().structured_outputs.shape[-1]
             return np.zeros((0, width), np.float32)
-        batches, order = _map_batches(lambda rows: self._encode(pairs.load(rows)[0]).numpy(), pairs)
+        batches, order = _map_batches(
+            lambda rows: self._encode(pairs.load(rows)[0]).numpy(), pairs.scoring_rows()
+        )
         return np.concatenate(batches)[order]
 
 
@@ -72,9 +80,8 @@ def _traced(function: Callable, model: PairTask) -> Any:
     return tf.function(function, input_signature=[model.batch_spec], autograph=False)
 
 
-def _map_batches(function: Callable, pairs: EncodedPairs) -> tuple[list, np.ndarray]:
+def _map_batches(function: Callable, batches: list[np.ndarray]) -> tuple[list, np.ndarray]:
     """Returns each batch's result, and where each pair stands in the batches when joined."""
-    batches = pairs.scoring_rows()
     # With two batches under way, one's small ops run beside the other's matrix products.
     with ThreadPoolExecutor(2) as pool:
         return list(pool.map(function, batches)), np.argsort(np.concatenate(batches))

@@ -1,11 +1,15 @@
 """Making a config, which may start from a stored run's: to fine-tune it, or to continue it."""
 
 import logging
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from kerasnli.config import SETTINGS, Role, RunConfig, names_with
+from kerasnli.config.reading import label_key
+from kerasnli.constants import LABELS, TWO_WAY
 from kerasnli.errors import InputError
 from kerasnli.storage.manifest import Manifest, locate
 
@@ -43,12 +47,24 @@ def resolve(said: Mapping[str, Any]) -> tuple[RunConfig, list[str]]:
         refuse_other_shape(source, said)
         inherited = filter(source.uses, names_with(Role.SHAPE | Role.HABIT))
         said = {**{name: source.to_dict()[name] for name in inherited}, **said}
+    if said.get("teacher") is not None:
+        theirs = Manifest.read(locate(said["teacher"])).config.reading.labels
+        said = {**said, "labels": said.get("labels") or theirs}
     if not is_whole:
         return RunConfig.from_preset(said), given
     # The first release's `config.toml` names every setting, and means none that was added since.
     config = RunConfig.from_dict(said)
     chosen = RunConfig.from_stored(config.to_stored()).said
     return config, [name for name in given if name in chosen and name != "vectors"]
+
+
+def with_inherited_shape(config: RunConfig) -> RunConfig:
+    """Takes from the run to fine-tune what a program for the first release could not have said."""
+    if not config.init_from or not locate(config.init_from).exists():
+        return config
+    source = Manifest.read(locate(config.init_from)).config
+    added = (name for name in names_with(Role.SHAPE) if SETTINGS[name].added)
+    return config.with_values({n: getattr(source, n) for n in added if not config.said.get(n)})
 
 
 def refuse_other_shape(source: RunConfig, settings: Mapping[str, Any]) -> None:
@@ -59,6 +75,19 @@ def refuse_other_shape(source: RunConfig, settings: Mapping[str, Any]) -> None:
             raise InputError(
                 f"{name} is {settings[name]!r}, but the run to fine-tune has {theirs!r}."
             )
+
+
+def teacher_columns(theirs: Sequence[str], ours: Sequence[str]) -> np.ndarray:
+    """[a teacher's labels, a student's]: which of the latter each of the former counts for."""
+    keys, wanted = (list(map(label_key, labels)) for labels in (theirs, ours))
+    if sorted(keys) == sorted(LABELS) and sorted(wanted) == sorted(TWO_WAY):
+        keys = [key if key in TWO_WAY else TWO_WAY[1] for key in keys]
+    if set(keys) != set(wanted):
+        raise InputError(
+            f"the teacher has the labels {','.join(theirs)}, and this run {','.join(ours)}. "
+            "Fine-tune the teacher on these labels first, with --init-from."
+        )
+    return np.array([[key == other for other in wanted] for key in keys], np.float32)
 
 
 def continued(

@@ -16,7 +16,7 @@ from kerasnli.errors import InputError
 from kerasnli.files import file_digest, write_json
 from kerasnli.storage.arrays import Arrays, read_arrays
 
-FORMAT_VERSION = 2  # A run with word vectors and the usual labels is still written as version 1.
+FORMAT_VERSION = 2  # A run that the first release can read rightly is still written as version 1.
 SHIPPED_RUN = Path(__file__).parents[1] / "assets" / "model"
 LARGE_RUN = SHIPPED_RUN.with_name("large")
 
@@ -86,7 +86,8 @@ class Manifest:
         files = [folder / VOCABULARY, *sorted(folder.glob(f"{PARSER}/*"))]
         digests = {path.relative_to(folder).as_posix(): file_digest(path) for path in files}
         made = cls(config, vector_width, fingerprints, digests, uuid.uuid4().hex, leaves)
-        version = 1 if config.labels == LABELS and not leaves else 2
+        is_new = leaves or config.labels != LABELS or config.hashed_words or config.equal_words
+        version = 2 if is_new else 1
         head = {"format_version": version, "kerasnli": __version__, "labels": config.labels}
         own = {**vars(made), "leaves": leaves and leaves._asdict()}
         own = {name: value for name, value in own.items() if value is not None}
@@ -136,7 +137,8 @@ class Manifest:
         """Reads the weights or the checkpoint, if they are whole, finite and the run's own."""
         if name == WEIGHTS and not any((folder / n).exists() for n in (name, HISTORY, SUMMARY)):
             raise InputError(f"the run in {folder} has no weights: it has not been scored on dev.")
-        shape = (len(self.read_words(folder)) + UNKNOWN_ID + 1, self.vector_width)
+        rows = UNKNOWN_ID + 1 + len(self.read_words(folder)) + self.config.hashed_words
+        shape = (rows, self.vector_width)
         try:
             arrays, mark = read_arrays(folder / name)
             for key, array in arrays.items():

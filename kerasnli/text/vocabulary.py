@@ -11,14 +11,18 @@ _HASH_RANGE = 2**63 - 1
 
 
 class Vocabulary:
-    """Numbers folded words from 2 up. Id 0 is padding and id 1 is every unknown word.
+    """Numbers folded words from 2 up. Id 0 is padding.
+
+    An unknown word gets one of the `hashed` ids that follow the words', by its spelling. If there
+    are none, it gets id 1.
 
     Words are found by binary search on 63-bit hashes. Unlike a lookup table, that needs no
     resource for an export to track and initialise.
     """
 
-    def __init__(self, words: Sequence[str]) -> None:
-        self.words = tuple(words)
+    def __init__(self, words: Sequence[str], hashed: int = 0) -> None:
+        self.words, self.hashed = tuple(words), hashed
+        self._first_hashed = UNKNOWN_ID + 1 + len(self.words)
         with tf.init_scope():
             hashes = _hash(tf.constant(self.words, tf.string)).numpy()
             order = np.argsort(hashes)
@@ -28,13 +32,27 @@ class Vocabulary:
 
     def __len__(self) -> int:
         """The number of ids, with padding and unknown."""
-        return len(self.words) + UNKNOWN_ID + 1
+        return self._first_hashed + self.hashed
 
     def lookup(self, keys: tf.Tensor) -> tf.Tensor:
         """Maps a vector of folded tokens (see `tokenizer.fold`) to int32 ids."""
         hashes = _hash(keys)
         at = tf.searchsorted(self._hashes, hashes)
-        return tf.where(tf.gather(self._hashes, at) == hashes, tf.gather(self._ids, at), UNKNOWN_ID)
+        is_known = tf.gather(self._hashes, at) == hashes
+        return tf.where(is_known, tf.gather(self._ids, at), self._unknown(hashes))
+
+    def as_unknown(self, words: Sequence[str]) -> np.ndarray:
+        """The ids that folded words would have if they were not known."""
+        return np.broadcast_to(self._unknown(_hash(tf.constant(words, tf.string))), len(words))
+
+    def knows(self, ids: np.ndarray) -> np.ndarray:
+        """Which ids are those of `words`."""
+        return (ids > UNKNOWN_ID) & (ids < self._first_hashed)
+
+    def _unknown(self, hashes: tf.Tensor) -> tf.Tensor | int:
+        if not self.hashed:
+            return UNKNOWN_ID
+        return self._first_hashed + tf.cast(hashes % self.hashed, tf.int32)
 
 
 def _hash(words: tf.Tensor) -> tf.Tensor:

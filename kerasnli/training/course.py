@@ -49,7 +49,9 @@ class Course:
         """What makes all labels count alike, if the config asks for that."""
         if not self.config.balance_classes:
             return None
-        counts = np.bincount(self.pairs.corpus.labels, minlength=len(self.config.labels))
+        targets = self.pairs.targets
+        labels = targets.argmax(axis=1) if targets.ndim > 1 else targets
+        counts = np.bincount(labels, minlength=len(self.config.labels))
         return dict(enumerate((counts.mean() / np.maximum(counts, 1)).tolist()))
 
     def out_of_patience(self, dev_accuracies: Sequence[float]) -> bool:

@@ -26,6 +26,7 @@ from kerasnli.storage import manifest, weights
 from kerasnli.storage.manifest import Manifest
 from kerasnli.text.tree_source import TreeSource
 from kerasnli.text.vocabulary import Vocabulary
+from kerasnli.training.teacher import Teacher
 
 logger = logging.getLogger(__name__)
 
@@ -38,6 +39,7 @@ class TrainingData:
         vectors: With pretrained leaves these are zeros, and tell only the width.
         config: What it was prepared for.
         new_words: How many of the last words a run to fine-tune does not know.
+        teacher: A digest of the teacher's weights, if there is one.
     """
 
     train: EncodedPairs
@@ -46,11 +48,14 @@ class TrainingData:
     preprocessor: Preprocessor
     config: RunConfig
     new_words: int = 0
+    teacher: str = ""
 
     def fingerprints(self) -> dict[str, str]:
         """Digests that tell whether a run or a search is continued on the same data."""
         words = " ".join(self.preprocessor.vocabulary.words).encode()
         pairs = {"training pairs": self.train.fingerprint(), "dev pairs": self.dev.fingerprint()}
+        if self.teacher:
+            pairs["teacher's weights"] = self.teacher
         if leaves := self.preprocessor.leaves:
             files = " ".join(leaves.checkpoint.pin.digests.values()).encode()
             return pairs | {"leaves": hashlib.sha256(files).hexdigest()}
@@ -60,14 +65,19 @@ class TrainingData:
         """The same pairs, encoded again if they were prepared for other labels, trees or words."""
         made = self.config
         same_source = made.init_from == config.init_from and made.new_words == config.new_words
-        other_words = (config.init_from and not same_source) or made.leaves != config.leaves
+        other_words = bool(config.init_from and not same_source) or made.leaves != config.leaves
+        other_words |= config.said.get("hashed_words", made.hashed_words) != made.hashed_words
         other_parser = config.parser and config.parser != made.parser
         other_trees = config.preset.uses_trees and (made.tree_mode != config.trees or other_parser)
-        if not (other_words or other_trees or made.labels != config.labels):
+        other_teacher = (made.teacher, made.teacher_share) != (config.teacher, config.teacher_share)
+        if not (other_words or other_trees or other_teacher or made.labels != config.labels):
             return self
         logger.info("the data was prepared for another config, so it is encoded again")
-        pairs = [read_source(part.corpus.pairs, config.reading) for part in (self.train, self.dev)]
-        if other_words or config.leaves:
+        pairs = [
+            read_source(part.corpus.pairs, config.reading, partly=bool(config.teacher))
+            for part in (self.train, self.dev)
+        ]
+        if other_words or config.leaves or config.teacher or made.teacher:
             return _encoded(config, pairs)
         trees, corpora = _corpora(config, pairs)
         vocabulary = self.preprocessor.vocabulary
@@ -97,12 +107,12 @@ def prepare(config: RunConfig, train: Any = None, dev: Any = None) -> TrainingDa
     elif config.snli:
         raise InputError("--snli takes the place of --train and --dev. Give one or the other.")
 
-    def read(source: Any) -> PairSet:
-        pairs = read_source(source, config.reading)
+    def read(source: Any, partly: bool = False) -> PairSet:
+        pairs = read_source(source, config.reading, partly=partly)
         logger.info("%s", pairs.describe())
         return pairs
 
-    pairs = splits.join([read(source) for source in _several(train)])
+    pairs = splits.join([read(source, bool(config.teacher)) for source in _several(train)])
     if dev is not None:
         return _encoded(config, [pairs, read(dev)])
     parts = splits.hold_out(pairs, config.seed)
@@ -126,10 +136,21 @@ def _is_row(item: Any) -> bool:
 
 
 def _encoded(config: RunConfig, pairs: list[PairSet]) -> TrainingData:
+    if not config.teacher:
+        data = _numbered(config, pairs)
+        for absent in np.setdiff1d(range(len(config.labels)), data.train.targets):
+            logger.warning('no training pair has the label "%s"', config.labels[absent])
+        return data
+    teacher, (train, dev) = Teacher(config), pairs
+    is_labelled = all(pair.label is not None for pair in dev.pairs)
+    data = _numbered(config, [teacher.score(train), dev if is_labelled else teacher.score(dev)])
+    teacher.teach(data.train, data.dev)
+    return dataclasses.replace(data, teacher=teacher.digest)
+
+
+def _numbered(config: RunConfig, pairs: list[PairSet]) -> TrainingData:
     checkpoint = checkpoint_to_train(config) if config.leaves else None
     trees, corpora = _corpora(config, pairs)
-    for absent in np.setdiff1d(range(len(config.labels)), corpora[0].labels):
-        logger.warning('no training pair has the label "%s"', config.labels[absent])
     if checkpoint:
         return _with_leaves(config, trees, corpora, checkpoint)
     counts, new_words = corpora[0].count_words(), 0
@@ -142,7 +163,7 @@ def _encoded(config: RunConfig, pairs: list[PairSet]) -> TrainingData:
             added, vectors = add_words(words, vectors, counts, config.vectors, config.seed)
             words, new_words = words + added, len(added)
         logger.info("keeping the vocabulary of %s, with %d new words", config.init_from, new_words)
-        vocabulary = Vocabulary(words)
+        vocabulary = Vocabulary(words, source.config.hashed_words)
     else:
         vocabulary, vectors = choose_vectors(
             counts,
@@ -151,6 +172,7 @@ def _encoded(config: RunConfig, pairs: list[PairSet]) -> TrainingData:
             frequent=config.frequent_words,
             width=config.vector_width,
             seed=config.seed,
+            hashed=config.hashed_words,
         )
     train, dev = (EncodedPairs(corpus, vocabulary) for corpus in corpora)
     return TrainingData(train, dev, vectors, Preprocessor(vocabulary, trees), config, new_words)

@@ -36,8 +36,11 @@ class Scorekeeper:
         model = self._run.model
         tables = model.embedding.get_weights()
         as_before = [vectors.copy() for vectors in tables]
+        vocabulary = self._run.preprocessor.vocabulary
+        old = len(vocabulary.words) - self._new_words
         for vectors in as_before:  # Pretrained leaves have none.
-            vectors[len(vectors) - self._new_words :] = vectors[UNKNOWN_ID]
+            unknown = vectors[vocabulary.as_unknown(vocabulary.words[old:])]
+            vectors[UNKNOWN_ID + 1 + old :][: self._new_words] = unknown
         self._save_first_checkpoint()
         model.embedding.set_weights(as_before)
         steps = min(_START_BATCHES, self._course.epoch_steps)

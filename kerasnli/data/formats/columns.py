@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 from functools import lru_cache
-from typing import NamedTuple
+from typing import ClassVar, NamedTuple
 
 from kerasnli.config import ReadOptions
 from kerasnli.data.formats.table import excerpt
@@ -42,6 +42,17 @@ _RIVAL = re.compile(
 _NO_RIVAL = re.compile(r"pred|prob|model|annot|worker|\d")
 
 
+class OtherTexts(ReadOptions):
+    """The options for a file whose texts are not a premise and a hypothesis, but stand for them.
+
+    Attributes:
+        names: For "premise", and for "hypothesis" if there is a second text, groups of names.
+            The very first is what messages and the flag call it.
+    """
+
+    names: ClassVar[dict[str, Sequence[Sequence[str]]]]
+
+
 class Columns(NamedTuple):
     """Column names, as the source spells them. `rivals` may hold the label too."""
 
@@ -63,12 +74,34 @@ def candidates(names: Sequence[str], role: str, options: ReadOptions) -> list[st
     """Returns the columns that could hold the premise, the hypothesis or the label."""
     if chosen := getattr(options, f"{role}_column"):
         return _named(names, chosen)
-    return next(filter(None, (_matching(names, group) for group in _NAMES[role])), [])
+    groups = _NAMES[role] if role == "label" else _sentence_names(options).get(role, ())
+    return next(filter(None, (_matching(names, group) for group in groups)), [])
 
 
 def count_sentence_columns(names: Sequence[str], options: ReadOptions) -> int:
     """Tells how many of premise and hypothesis have a column among the names."""
     return sum(bool(candidates(names, role, options)) for role in _SENTENCES)
+
+
+def has_sentence_columns(names: Sequence[str], options: ReadOptions) -> bool:
+    """Tells whether every text that is wanted has a column among the names."""
+    return count_sentence_columns(names, options) == len(_sentence_names(options))
+
+
+def usual_header(options: ReadOptions) -> str:
+    """A header to show as an example."""
+    return ",".join([*(groups[0][0] for groups in _sentence_names(options).values()), "label"])
+
+
+def find_text_columns(names: Sequence[str], options: OtherTexts) -> list[str]:
+    """Picks the column of each text, or raises InputError as `find_columns` does."""
+    found = []
+    for role, (usual, *_) in options.names.items():
+        chosen = getattr(options, f"{role}_column")
+        found.append(_only(candidates(names, role, options), names, usual[0], chosen, usual))
+    if len(set(found)) < len(found):
+        raise InputError(f"the column {excerpt(found[0])} cannot hold both texts.")
+    return found
 
 
 def find_columns(names: Sequence[str], options: ReadOptions, labelled: bool) -> Columns:
@@ -100,6 +133,12 @@ def find_columns(names: Sequence[str], options: ReadOptions, labelled: bool) -> 
     )
 
 
+def _sentence_names(options: ReadOptions) -> dict[str, Sequence[Sequence[str]]]:
+    if isinstance(options, OtherTexts):
+        return options.names
+    return {role: _NAMES[role] for role in _SENTENCES}
+
+
 def _is_rival(name: str) -> bool:
     return bool(_RIVAL.search(plain_name(name)) and not _NO_RIVAL.search(plain_name(name)))
 
@@ -118,7 +157,13 @@ def _find_parse(names: Sequence[str], role: str, sentence: str, chosen: str | No
     return None
 
 
-def _only(matches: Sequence[str], names: Sequence[str], role: str, chosen: str | None) -> str:
+def _only(
+    matches: Sequence[str],
+    names: Sequence[str],
+    role: str,
+    chosen: str | None,
+    usual: Sequence[str] = (),
+) -> str:
     if len(matches) == 1:
         return matches[0]
     if matches:
@@ -130,8 +175,9 @@ def _only(matches: Sequence[str], names: Sequence[str], role: str, chosen: str |
         raise InputError(
             f"no column {excerpt(chosen)}, which --{role}-column names. Found: {_listing(names)}."
         )
-    usual = ("label", "gold_label") if role == "label" else _NAMES[role][0]
-    headless = " If there is no header, name all with --columns." if role == "premise" else ""
+    is_first = bool(usual) or role == "premise"
+    usual = usual or (("label", "gold_label") if role == "label" else _NAMES[role][0])
+    headless = " If there is no header, name all with --columns." if is_first else ""
     raise InputError(
         f"no {role} column ({', '.join(usual)}). Found: {_listing(names)}. "
         f"Name it with --{role}-column.{headless}"

@@ -23,13 +23,13 @@ _COMPRESSIONS: dict[bytes, Callable[..., Any]] = {
     rb"BZh\d1AY&SY": bz2.open,
     rb"\xfd7zXZ\x00": lzma.open,
 }
-_WORKBOOK = "a spreadsheet or office document. Save it as CSV (UTF-8)"
+_WORKBOOK = "a spreadsheet or office document. Save it as CSV (UTF-8), or prose as plain text"
 _UNSUPPORTED = {
     rb"\xd0\xcf\x11\xe0": _WORKBOOK,
     rb"\x28\xb5\x2f\xfd": "compressed with zstd. Unpack it first",
     rb"(?s).{257}ustar[\x00 ]": "a tar archive. Unpack it first",
     rb"ARROW1|\xff\xff\xff\xff": "an Arrow file. Save it as Parquet",
-    rb"%PDF-": "a PDF document. Give a CSV, TSV, JSON or Parquet file",
+    rb"%PDF-": "a PDF document. Give plain text, or a CSV, TSV, JSON or Parquet file",
     rb"version https://git-lfs": "a Git LFS pointer, not the data. Run git lfs pull",
 }
 _CLUTTER = re.compile(

@@ -42,9 +42,9 @@ class TextFile:
         self._stream = source.stream
         self._encoding = _choose_encoding(source, encoding)
 
-    def read(self, size: int = -1) -> str:
-        """Returns the whole text, or its first characters."""
-        return self._open().read(size).removeprefix("\ufeff")
+    def read(self, size: int = -1, exact: bool = False) -> str:
+        """Returns the whole text, or its first characters. `exact` keeps carriage returns."""
+        return self._open("" if exact else None).read(size).removeprefix("\ufeff")
 
     def lines(self) -> Iterator[tuple[int, str | None]]:
         """Yields each line's number and its text without the ending, or None if it is too long."""
@@ -59,9 +59,9 @@ class TextFile:
             elif line != "\x1a":  # The end-of-file mark of DOS programs.
                 yield number, line.removeprefix("\ufeff")  # On any line: files get joined.
 
-    def _open(self) -> io.TextIOWrapper:
+    def _open(self, newline: str | None = None) -> io.TextIOWrapper:
         self._stream.seek(0)
-        return _Borrowing(self._stream, self._encoding, "surrogateescape")
+        return _Borrowing(self._stream, self._encoding, "surrogateescape", newline)
 
 
 class _Borrowing(io.TextIOWrapper):

@@ -7,12 +7,13 @@ from itertools import islice
 from pathlib import Path
 
 from kerasnli.config import ReadOptions
-from kerasnli.data.formats.columns import count_sentence_columns
+from kerasnli.data.formats.columns import count_sentence_columns, has_sentence_columns, usual_header
 from kerasnli.data.formats.containers import Source, open_source
 from kerasnli.data.formats.decoding import LINE_TOO_LONG, MAX_LINE_CHARS, TextFile
 from kerasnli.data.formats.delimited import read_delimited
 from kerasnli.data.formats.header import find_header, settle_header
 from kerasnli.data.formats.json_rows import read_json_lines, read_json_values
+from kerasnli.data.formats.one_column import is_table, read_column
 from kerasnli.data.formats.table import Table, excerpt
 from kerasnli.errors import InputError
 
@@ -24,12 +25,16 @@ _ARRAY_OR_INDENTED_OBJECT = re.compile(r'\[\s*([\[{\]]|$)|\{\s*$|\["')
 @contextmanager
 def open_pairs(path: str | Path, options: ReadOptions) -> Iterator[tuple[Table, str]]:
     """Yields the rows of a pair file, and its name in messages."""
-    with open_source(path, lambda member: _holds_pairs(member, options)) as source:
+    with open_source(path, lambda member: holds_rows(member, options)) as source:
         yield open_table(source, options), source.name
 
 
-def open_table(source: Source, options: ReadOptions) -> Table:
-    """Returns the rows of a Parquet, JSON, JSON Lines, CSV or TSV source."""
+def open_table(source: Source, options: ReadOptions, plain: str | None = None) -> Table:
+    """Returns the rows of a Parquet, JSON, JSON Lines, CSV or TSV source.
+
+    Args:
+        plain: If given, a source that is no table holds a text on each line, under this name.
+    """
     if source.head(4) == b"PAR1":
         from kerasnli.data.formats.parquet import read_parquet  # pyarrow is slow to import.
 
@@ -50,6 +55,8 @@ def open_table(source: Source, options: ReadOptions) -> Table:
         header and header.line < objects[0] and count_sentence_columns(header.names, options)
     ):
         return Table(read_json_lines(file))  # Its first line is bad.
+    if plain and not is_table(file, header, lines, options):
+        return read_column(file, plain, options)
     if header:
         header = settle_header(header, lines, options, source.name)
         return Table(read_delimited(file, header, options), header=header.names)
@@ -57,18 +64,18 @@ def open_table(source: Source, options: ReadOptions) -> Table:
         raise InputError(f"{source.name}, line {lines[0][0]}: {LINE_TOO_LONG}")
     raise InputError(
         f"{source.name} is not JSON, and has no header with names divided by commas, tabs or "
-        f"semicolons, such as premise,hypothesis,label. It begins {excerpt(start)}."
+        f"semicolons, such as {usual_header(options)}. It begins {excerpt(start)}."
     )
 
 
-def _holds_pairs(source: Source, options: ReadOptions) -> bool:
-    """Tells whether a source begins like a pair file."""
+def holds_rows(source: Source, options: ReadOptions) -> bool:
+    """Tells whether a source begins like a table with the wanted columns."""
     try:
         table = open_table(source, options)
         if table.header is not None:
-            return count_sentence_columns(table.header, options) == 2
+            return has_sentence_columns(table.header, options)
         return any(
-            not isinstance(row, InputError) and count_sentence_columns(list(row), options) == 2
+            not isinstance(row, InputError) and has_sentence_columns(list(row), options)
             for _, row in islice(table.rows, 10)
         )
     except InputError:

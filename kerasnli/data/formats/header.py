@@ -4,7 +4,7 @@ import logging
 from typing import NamedTuple
 
 from kerasnli.config import ReadOptions
-from kerasnli.data.formats.columns import count_sentence_columns
+from kerasnli.data.formats.columns import count_sentence_columns, has_sentence_columns, usual_header
 from kerasnli.data.formats.labels import looks_like_label
 from kerasnli.data.formats.quoting import Lines, read_records
 from kerasnli.errors import InputError
@@ -45,14 +45,14 @@ def find_header(lines: Lines, options: ReadOptions) -> Header | None:
 def settle_header(found: Header, lines: Lines, options: ReadOptions, source: str) -> Header:
     """Returns the file's own header or, where it has none, the one that `--columns` gives."""
     sentences = count_sentence_columns(found.names, options)
-    if options.columns and sentences < 2:
+    if options.columns and not has_sentence_columns(found.names, options):
         return _named_header(list(options.columns), lines, source)
     if options.columns and list(options.columns) != found.names:
         logger.warning("%s has a header, so --columns is not used for it.", source)
     if not sentences and any(_is_data(name, options) for name in found.names):
         raise InputError(
             f"{source} has no header: line {found.line} looks like data. Name its columns in "
-            "their order with --columns, as in --columns premise,hypothesis,label."
+            f"their order with --columns, as in --columns {usual_header(options)}."
         )
     return found
 

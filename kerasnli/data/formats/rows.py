@@ -1,13 +1,13 @@
 """Turns the rows of any format into pairs."""
 
 import logging
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import lru_cache, partial
+from functools import lru_cache
 from typing import Any
 
 from kerasnli.config import ReadOptions
-from kerasnli.data.formats.columns import Columns, find_columns, plain_name
+from kerasnli.data.formats.columns import Columns, candidates, find_columns, plain_name
 from kerasnli.data.formats.decoding import NOT_TEXT, is_text
 from kerasnli.data.formats.labels import LabelReader, UnknownLabel
 from kerasnli.data.formats.table import Table, excerpt
@@ -32,6 +32,7 @@ class Reading:
         keep_fields: Whether each pair keeps its whole row in `Pair.fields`.
         two_way: Whether a source labelled as `TWO_WAY` may stand for one with the usual three.
         defer_parses: Whether a malformed parse is only noted, in `Pair.parse_fault`.
+        partly: With `labelled`: rows without a label are kept, and there need be no such column.
     """
 
     options: ReadOptions
@@ -39,6 +40,7 @@ class Reading:
     keep_fields: bool = False
     two_way: bool = False
     defer_parses: bool = False
+    partly: bool = False
 
     def collect(self, table: Table, source: str) -> PairSet:
         """Returns all of a table's pairs."""
@@ -47,10 +49,9 @@ class Reading:
 
     def chunks(self, table: Table, source: str, size: int | None) -> Iterator[PairSet]:
         """Yields at most `size` pairs at a time, each lot with the rows left out among them."""
-        find = partial(find_columns, options=self.options, labelled=self.labelled)
-        columns_of = lru_cache(maxsize=256)(find)  # Without a header, rows may differ.
+        columns_of = lru_cache(maxsize=256)(self._columns)  # Without a header, rows may differ.
         try:
-            fixed = None if table.header is None else find(table.header)
+            fixed = None if table.header is None else self._columns(table.header)
         except InputError as error:
             raise InputError(f"{source}: {error}") from None
         column = (fixed and fixed.label) or ""
@@ -64,7 +65,7 @@ class Reading:
                 columns = fixed or columns_of(tuple(row))
                 column = columns.label or ""
                 label = _label(row, columns, labels)
-                if self.labelled and label is None:
+                if self.labelled and label is None and not self.partly:
                     chunk.unlabelled += 1
                 elif not first_unknown:  # From then on, labels are only counted for the message.
                     pair = self._pair(row, columns, label, number, pair)
@@ -90,6 +91,11 @@ class Reading:
             raise InputError(empty)
         yield chunk
 
+    def _columns(self, names: Sequence[str]) -> Columns:
+        may_lack = self.partly and not self.options.label_column
+        lacks = may_lack and not candidates(names, "label", self.options)
+        return find_columns(names, self.options, self.labelled and not lacks)
+
     def _pair(
         self,
         row: Mapping[str, Any],
@@ -114,7 +120,7 @@ class Reading:
                     raise
                 parses.append(None)
                 fault = fault or str(error)
-        fields = _fields(row) if self.keep_fields else None
+        fields = fields_of(row) if self.keep_fields else None
         return Pair(premise, hypothesis, label, parses[0], parses[1], number, fields, fault)
 
 
@@ -133,7 +139,8 @@ def _label(row: Mapping[str, Any], columns: Columns, labels: LabelReader) -> int
     return label
 
 
-def _fields(row: Mapping[str, Any]) -> dict[str, Any]:
+def fields_of(row: Mapping[str, Any]) -> dict[str, Any]:
+    """Returns a row in plain Python values, fit to be written out again."""
     for name, value in row.items():
         if not is_text(name) or (isinstance(value, str) and not is_text(value)):
             raise InputError(f"the column {excerpt(name)} {NOT_TEXT}")
@@ -147,5 +154,5 @@ def _why_empty(result: PairSet) -> str:
             f"The first bad one is {result.bad_rows[0]}"
         )
     if result.unlabelled:
-        return "every label is -, -1 or empty. Only predict works without labels."
+        return "every label is -, -1 or empty. Only predict and --teacher work without labels."
     return "it has no rows."

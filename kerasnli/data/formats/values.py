@@ -31,7 +31,7 @@ def plain_value(value: Any) -> Any:
 
 def read_sentence(value: Any, role: str) -> str:
     """Returns a sentence without the white space around it."""
-    text = _as_string(value, role)
+    text = as_string(value, role).strip()
     if not text.strip(_INVISIBLE):
         missing = "" if isinstance(value, str | bytes) else ": its value is missing"
         raise InputError(f"the {role} is empty{missing}.")
@@ -43,7 +43,7 @@ def read_sentence(value: Any, role: str) -> str:
 def read_parse(value: Any, column: str, sentence: str) -> str | None:
     """Returns a binary or Penn Treebank parse in SNLI's binary format, or None if it is empty."""
     try:
-        text = _as_string(value, "parse")
+        text = as_string(value, "parse").strip()
         return _binary_parse(text, "binary" in column.lower(), sentence) if text else None
     except InputError as error:
         raise InputError(f"in {excerpt(column)}, {error}") from None
@@ -60,7 +60,8 @@ def _binary_parse(text: str, said_to_be_binary: bool, sentence: str) -> str:
     return format_tree(*read_penn_tree(text)) if is_penn else tidy_tree(text)
 
 
-def _as_string(value: Any, role: str) -> str:
+def as_string(value: Any, role: str) -> str:
+    """Returns a value as it is written, if it is text. A missing one is empty."""
     if not isinstance(value, str):
         value = plain_value(value)
         if value is None:
@@ -71,4 +72,4 @@ def _as_string(value: Any, role: str) -> str:
             )
     if not is_text(value):
         raise InputError(f"the {role} {NOT_TEXT}")
-    return value.strip()
+    return value

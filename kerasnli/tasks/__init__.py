@@ -1,0 +1,1 @@
+"""Jobs that any run with an entailment label can do: checking claims, and zero-shot labels."""

@@ -1,0 +1,27 @@
+"""A model whose answers a test can foresee."""
+
+import re
+
+import numpy as np
+
+import kerasnli
+from kerasnli.runs.run import Prediction, Run
+
+
+class WordCounter:
+    """Entailment if the premise has all of the hypothesis's long words, else contradiction."""
+
+    check, classify = Run.check, Run.classify
+
+    def __init__(self, labels=kerasnli.LABELS):
+        self.labels, self.seen = labels, []
+
+    def predict(self, premises, hypotheses):
+        self.seen += zip(premises, hypotheses, strict=True)
+        return list(map(self._answer, premises, hypotheses))
+
+    def _answer(self, premise, hypothesis):
+        had, wanted = (set(re.findall(r"\w{6,}", text.lower())) for text in (premise, hypothesis))
+        shares = np.full(len(self.labels), 0.05)
+        shares[0 if wanted <= had else -1] += 1 - shares.sum()
+        return Prediction.of(shares, self.labels)
