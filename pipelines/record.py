@@ -10,11 +10,13 @@ from typing import Any
 
 import kerasnli
 from kerasnli.analysis.metrics import score
+from kerasnli.data.pairs import PairSet
+from kerasnli.files import atomic_path
 from kerasnli.storage import manifest
 
 
-def main(folder: str, dev: str, test: str, out: str) -> None:
-    kerasnli.tune_process()
+def write_record(folder: str | Path, dev: PairSet, test: PairSet, out: Path) -> None:
+    """Scores a finished run, and writes its record."""
     run = kerasnli.load(folder)
     if run.labels != kerasnli.LABELS:
         sys.exit(f"a record needs a run with the labels {','.join(kerasnli.LABELS)}.")
@@ -30,15 +32,21 @@ def main(folder: str, dev: str, test: str, out: str) -> None:
     jobs = [("dev", run, dev), ("test", run, test)]
     if run.preprocessor.trees.takes_given:
         jobs.append(("dev_with_our_parses", kerasnli.load(folder, trees="parser"), dev))
-    for name, scorer, path in jobs:
-        pairs = scorer.preprocessor.encode(kerasnli.read_pairs(path))
+    for name, scorer, given in jobs:
+        pairs = scorer.preprocessor.encode(given)
         predicted = scorer.probabilities(pairs).argmax(axis=1)
         # One letter, e, n or c, for each labelled pair of the file, in its order.
         letters = "".join(kerasnli.LABELS[label][0] for label in predicted)
         record[name] = {**score(pairs.corpus.labels, predicted), "predicted": letters}
         print(f"{name}: {record[name]['accuracy']:.2%}")
     lines = [f"{json.dumps(key)}: {json.dumps(value)}" for key, value in record.items()]
-    Path(out).write_text("{\n" + ",\n".join(lines) + "\n}\n")
+    with atomic_path(out) as partial:
+        partial.write_text("{\n" + ",\n".join(lines) + "\n}\n")
+
+
+def main(folder: str, dev: str, test: str, out: str) -> None:
+    kerasnli.tune_process()
+    write_record(folder, kerasnli.read_pairs(dev), kerasnli.read_pairs(test), Path(out))
 
 
 if __name__ == "__main__":

@@ -63,6 +63,8 @@ def predicted(score: dict[str, Any]) -> np.ndarray:
 
 
 def print_table(head: list[str], rows: list[list[str]]) -> None:
+    if not rows:
+        return
     lines = ["| " + " | ".join(row) + " |" for row in (head, *rows)]
     print(lines[0], "|---" * len(head) + "|", *lines[1:], "", sep="\n")
 
@@ -139,9 +141,9 @@ def print_errors(records: Records, pairs: list[Pair], labels: np.ndarray) -> Non
     print_table(["On dev", "Pairs", *columns], rows)
 
 
-def main(dev: str, folder: str) -> None:
-    records = {p.stem: json.loads(p.read_text()) for p in sorted(Path(folder).glob("*.json"))}
-    pairs = kerasnli.read_pairs(dev).pairs
+def print_tables(pairs: list[Pair], folder: Path) -> None:
+    """Prints all tables for the records in a folder, given the dev pairs."""
+    records = {p.stem: json.loads(p.read_text()) for p in sorted(folder.glob("*.json"))}
     labels = np.array([pair.label for pair in pairs])
     print_scores(records)
     print_gains(records, labels)
@@ -149,4 +151,4 @@ def main(dev: str, folder: str) -> None:
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    print_tables(kerasnli.read_pairs(sys.argv[1]).pairs, Path(sys.argv[2]))
