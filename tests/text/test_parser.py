@@ -115,9 +115,10 @@ def test_bad_folders(tmp_path, name, content, message):
         Parser.load(folder)
 
 
-def test_f1_on_snli(parser, real_data):
-    with gzip.open(real_data / "snli" / "dev.jsonl.gz", "rt", encoding="utf-8") as lines:
+@pytest.mark.parametrize(("name", "least"), [("snli/dev", 92.5), ("multinli/dev_matched", 86)])
+def test_f1_on_dev(parser, real_data, name, least):
+    with gzip.open(real_data / f"{name}.jsonl.gz", "rt", encoding="utf-8") as lines:
         parses = {
             row[f"sentence{side}_binary_parse"] for row in map(json.loads, lines) for side in "12"
         }
-    assert score_parser(parser, [read_tree(parse) for parse in sorted(parses)]) >= 91
+    assert score_parser(parser, [read_tree(parse) for parse in sorted(parses)]) >= least
