@@ -137,6 +137,7 @@ def print_errors(records: Records, pairs: list[Pair], labels: np.ndarray) -> Non
     rows = [
         [title, f"{count:,}", *(f"{100 * c[title, count]:.1f}" for c in columns.values())]
         for title, count in next(iter(columns.values()), {})
+        if count
     ]
     print_table(["On dev", "Pairs", *columns], rows)
 

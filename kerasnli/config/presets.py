@@ -206,6 +206,7 @@ PRESETS = {
             "mlp_layers": 1,
             "members": 2,
             "equal_words": True,
+            "layer_norm": True,
             "embedding_dropout": 0.2,
             "mlp_dropout": 0.3,
             "learning_rate": 2e-3,

@@ -124,6 +124,9 @@ class RunConfig:
     equal_words: bool = setting(
         False, "tell the matcher which words are equal", "alignment", role=_SHAPE, added=True
     )
+    layer_norm: bool = setting(
+        False, "normalise each pair's features alone", "alignment", role=_SHAPE, added=True
+    )
     mlp_units: int = _size(
         1024, "the width of the head's hidden layers", "hidden layers", 1, 16_384
     )

@@ -1,5 +1,6 @@
 """The matchers that presets are made of."""
 
+import keras
 import tensorflow as tf
 
 from kerasnli import layers
@@ -74,7 +75,10 @@ class AlignAndCompare(Matcher):
 
     def __init__(self, config: RunConfig, state_width: int) -> None:
         self.width = 6 * config.units
-        self.comparison, self.norm = TreeComparison(config.units), BatchNorm(epsilon=1e-3)
+        self.comparison = TreeComparison(config.units)
+        self.norm = (keras.layers.LayerNormalization if config.layer_norm else BatchNorm)(
+            epsilon=1e-3
+        )
         self.comparison.build(((None, None, state_width),))
         self.norm.build((None, self.width))
         self.equal_words = EqualWords(config.units) if config.equal_words else None

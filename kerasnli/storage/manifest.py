@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from kerasnli import __version__
-from kerasnli.config import RunConfig
+from kerasnli.config import Role, RunConfig, names_with
 from kerasnli.constants import LABELS, UNKNOWN_ID
 from kerasnli.errors import InputError
 from kerasnli.files import file_digest, write_json
@@ -86,8 +86,9 @@ class Manifest:
         files = [folder / VOCABULARY, *sorted(folder.glob(f"{PARSER}/*"))]
         digests = {path.relative_to(folder).as_posix(): file_digest(path) for path in files}
         made = cls(config, vector_width, fingerprints, digests, uuid.uuid4().hex, leaves)
-        is_new = leaves or config.labels != LABELS or config.hashed_words or config.equal_words
-        version = 2 if is_new else 1
+        added = config.to_stored().get("added_settings", {})
+        has_new_shape = not added.keys().isdisjoint(names_with(Role.SHAPE))
+        version = 2 if leaves or config.labels != LABELS or has_new_shape else 1
         head = {"format_version": version, "kerasnli": __version__, "labels": config.labels}
         own = {**vars(made), "leaves": leaves and leaves._asdict()}
         own = {name: value for name, value in own.items() if value is not None}

@@ -98,6 +98,7 @@ class Sentence:
 
     def phrase(self, start: int, end: int) -> Phrase | None:
         """Reads the words from `start` to `end` as a noun phrase."""
+        end = min(end, len(self.words))  # A phrase may take in the full stop.
         words = self.words[start:end]
         if len(words) == 1 and words[0].lower() in _PERSONAL:
             return Phrase("", (), words[0], plural=_PERSONAL[words[0].lower()], acts=True)
