@@ -11,6 +11,8 @@ from kerasnli.config.reading import label_key
 from kerasnli.constants import LABELS, TWO_WAY
 from kerasnli.layers.dropout import Dropout
 
+_NOISE = 1.0  # In logits. Smaller corrections spoilt more answers on dev than they mended.
+
 
 class Correction(keras.layers.Layer):
     """Adds an MLP's output to the log-probabilities of a verdict. That output starts at zero.
@@ -19,7 +21,8 @@ class Correction(keras.layers.Layer):
         labels: Its own. If the verdict does not tell of each of them, it starts from even odds.
         units, num_layers: The MLP's hidden layers.
         restraint: The factor of the correction's length in the loss. That leaves the verdict as it
-            is wherever a change would gain little.
+            is wherever a change would gain little. Outside training, each correction of a verdict
+            is then also shortened by 1.
 
     Call with `features` [batch, width], whose last columns are the verdict: log-probabilities in
     the order of `LABELS`. It returns probabilities [batch, labels].
@@ -55,8 +58,11 @@ class Correction(keras.layers.Layer):
         start = tf.math.log(tf.exp(features[:, -len(LABELS) :]) @ self._covers + 1e-30)
         for dense in self.denses:
             features = dense(self.drop(features, training=training))
-        if training and self.restraint:
+        if self.restraint:
             spread = features - tf.reduce_mean(features, axis=1, keepdims=True)
-            lengths = tf.sqrt(tf.reduce_sum(tf.square(spread), axis=1) + 1e-2)
-            self.add_loss(self.restraint * tf.reduce_mean(lengths))
+            lengths = tf.sqrt(tf.reduce_sum(tf.square(spread), axis=1, keepdims=True) + 1e-2)
+            if training:
+                self.add_loss(self.restraint * tf.reduce_mean(lengths))
+            elif not self._covers.all():
+                features = spread * tf.nn.relu(1 - _NOISE / lengths)
         return keras.activations.softmax(start + features)

@@ -2,6 +2,7 @@
 
 import hashlib
 import logging
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -38,7 +39,18 @@ class Teacher:
         self.digest = file_digest(manifest.locate(config.teacher) / manifest.WEIGHTS)
 
     def score(self, pairs: PairSet) -> PairSet:
-        """Scores pairs, or finds their scores in the cache. Returns those that it could read."""
+        """Scores pairs, or finds their scores in the cache. Returns all but those it cannot read.
+
+        With a share of zero, a pair that has a label needs no score.
+        """
+        asked = [p for p in pairs.pairs if p.label is None or self._config.teacher_share]
+        if not asked:
+            return pairs
+        read = self._score_all(replace(pairs, pairs=asked))
+        unread = set(map(id, asked)) - set(map(id, read.pairs))
+        return replace(read, pairs=[pair for pair in pairs.pairs if id(pair) not in unread])
+
+    def _score_all(self, pairs: PairSet) -> PairSet:
         skip = self._config.reading.skip_bad_rows
         encoded = self._run.preprocessor.encode(pairs, skip_bad_rows=skip, cache=True)
         batches, pairs = encoded.scoring_rows(), encoded.corpus.pairs
@@ -58,7 +70,8 @@ class Teacher:
         """Sets the targets of pairs that it has scored. On dev, it only fills in for a label."""
         one_hot, share = np.eye(len(self._config.labels)), self._config.teacher_share
         labels = train.corpus.labels
-        said = np.array([self._said[id(pair)] for pair in train.corpus.pairs.pairs])
+        unasked = np.zeros(len(one_hot))
+        said = np.array([self._said.get(id(pair), unasked) for pair in train.corpus.pairs.pairs])
         mixed = share * said + (1 - share) * one_hot[labels]
         train.aim_at(np.where(labels[:, None] < 0, said, mixed))
 

@@ -153,3 +153,12 @@ def test_restraint_costs_in_proportion_to_the_correction():
     head.denses[0].bias.assign([37.0, -23.0, 7.0])  # What all labels share changes nothing.
     head(tf.zeros([2, 3]), training=True)
     assert float(sum(head.losses)) == pytest.approx(0.5 * 30 * 2**0.5, rel=1e-4)
+
+
+@pytest.mark.parametrize(("size", "left"), [(0.5, 0), (30, 30 - 0.5**0.5)])
+def test_a_restrained_head_scores_without_its_small_corrections(size, left):
+    head = Correction(kerasnli.LABELS, 4, 0, restraint=0.5)
+    head.build((None, 3))
+    head.denses[0].bias.assign([size, -size, 0])
+    answer = np.log(head(tf.zeros([1, 3])))[0]
+    assert answer[0] - answer[2] == pytest.approx(left, abs=1e-3)

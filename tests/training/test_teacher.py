@@ -59,6 +59,16 @@ def test_a_label_is_mixed_with_the_teachers_answer(teacher):
         data.suited_to(config.replace(teacher=None))
 
 
+def test_with_no_share_the_teacher_reads_only_what_has_no_label(teacher):
+    config = support.tiny_config("bow", teacher=teacher, teacher_share=0)
+    train = [("Man 1", "dog", "wild"), ("Man 2", "wolf", None), ("Man 3", "cat", "pet")]
+    said = support.as_array(kerasnli.load(teacher).predict("Man 2", "wolf"))
+    data = kerasnli.prepare(config, train, train[:1])
+    np.testing.assert_allclose(data.train.targets, [[0, 1], *said, [1, 0]], atol=1e-6)
+    scorer = teaching.Teacher(config)
+    assert len(scorer.score(data.train.corpus.pairs)) == 3 and len(scorer._said) == 1
+
+
 def test_no_pair_is_scored_twice_even_after_a_stop(teacher, monkeypatch):
     answers, scored = teaching.Teacher._answers, []
 
