@@ -71,10 +71,7 @@ def answer(
         asked, shown = tee(kept)
 
         if args.run is None:
-            console.note(
-                "note: the shipped model knows photo captions and little else. "
-                "On other text, --run large is far more accurate."
-            )
+            console.note("note: this is the small, offline model. --run large is more accurate.")
         trained = options.load_run(args.run, args)
         quiet = not sys.stderr.isatty() or sys.stdout.isatty()
         answers = zip(shown, work(trained, asked), strict=True)

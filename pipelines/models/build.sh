@@ -22,5 +22,5 @@ if [ ! -f "$WORK/mix/shipped-dev.jsonl" ]; then
     python "$HERE/mix.py" "$DATA" "$WORK/edits" "$WORK/mix"
 fi
 train large
-train shipped --teacher "$WORK/large" --vectors "$DATA/vectors/glove.cc.300d.txt.gz"
+train shipped --teacher large --vectors "$DATA/vectors/glove.cc.300d.txt.gz"
 python "$HERE/score.py" "$DATA" "$WORK/edits" shipped large
