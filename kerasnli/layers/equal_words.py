@@ -42,11 +42,12 @@ class EqualWords(keras.layers.Layer):
             parted = ~tf.reduce_any(equal[:, :-1, :-1] & equal[:, 1:, 1:], axis=2)
             missing = _count(lacking, start, end)
             breaks = _count(parted, start, tf.maximum(end - 1, start))
-            size = tf.cast(tf.maximum(end - start, 1), tf.float32)
-            facts = [tf.sign(missing), missing / size, tf.sign(breaks), breaks / size]
+            counts = tf.stack([missing, breaks, tf.maximum(end - start, 1)])
 
             word = tf.where(end - start == 1, tf.gather(ids, start, batch_dims=1), 0)
             same = (word[:, :, None] == other_side(word)[:, None]) & (word > UNKNOWN_ID)[:, :, None]
+        missing, breaks, size = tf.unstack(tf.cast(counts, tf.float32))
+        facts = [tf.sign(missing), missing / size, tf.sign(breaks), breaks / size]
         dtype = self.compute_dtype
         offsets = tf.tensordot(tf.cast(tf.stack(facts, axis=-1), dtype), self.kernel, 1)
         return Hints(self.gain * tf.cast(same, dtype), offsets)
@@ -54,5 +55,5 @@ class EqualWords(keras.layers.Layer):
 
 def _count(marks: tf.Tensor, start: tf.Tensor, end: tf.Tensor) -> tf.Tensor:
     """How many of a row's marks lie in each span."""
-    sums = tf.pad(tf.cumsum(tf.cast(marks, tf.float32), axis=1), [[0, 0], [1, 0]])
+    sums = tf.pad(tf.cumsum(tf.cast(marks, tf.int32), axis=1), [[0, 0], [1, 0]])
     return tf.gather(sums, end, batch_dims=1) - tf.gather(sums, start, batch_dims=1)
