@@ -18,8 +18,8 @@ train() {
 }
 
 if [ ! -f "$WORK/mix/shipped-dev.jsonl" ]; then
-    python "$HERE/edits.py" "$DATA" "$HERE/../../kerasnli/assets/parser" "$WORK/edits"
-    python "$HERE/mix.py" "$DATA" "$WORK/edits" "$WORK/mix"
+    python "$HERE/edits.py" "$DATA" "$HERE/../../kerasnli/assets/parser" "$WORK/edits" large shipped
+    python "$HERE/mix.py" "$DATA" "$WORK/edits" "$WORK/mix" large shipped
 fi
 train large
 train shipped --teacher large --vectors "$DATA/vectors/glove.cc.300d.txt.gz"

@@ -1,10 +1,10 @@
 """Makes the edited pairs that the package's two models learn from, and are scored on.
 
-python pipelines/models/edits.py DATA PARSER OUT
+python pipelines/models/edits.py DATA PARSER OUT [large] [shipped]
 
 DATA is the folder of docs/development.md. OUT gets dev.jsonl, made from dev sentences, and
-large.jsonl and shipped.jsonl, made from training sentences. Where a rule leaves the label open,
-the checkpoint behind `large` chooses it in the first two, and the last has none.
+a file for each model named, made from training sentences. Where a rule leaves the label open, the
+checkpoint behind `large` chooses it, but for shipped.jsonl, where `--teacher` will.
 """
 
 import json
@@ -28,6 +28,7 @@ COUNTS = {
     | dict.fromkeys(_SYNTAX, 11_000)
     | {"near words": 40_000, "pairings": 16_000, "negation": 8000},
 }
+SEEDS = {"large": 1, "shipped": 2}
 
 
 def material(data: Path, counts: dict[str, int], parser: str) -> Material:
@@ -62,15 +63,15 @@ def write(pairs: list[EditedPair], path: Path) -> None:
             print(json.dumps({**vars(pair), "by": pair.labelled_by}), file=file)
 
 
-def main(data: str, parser: str, out: str) -> None:
+def main(data: str, parser: str, out: str, *names: str) -> None:
     kerasnli.tune_process()
     Path(out).mkdir(parents=True, exist_ok=True)
     dev = make_pairs(material(Path(data), DEV, parser), COUNTS["dev"])
     write(label_with(by_checkpoint, dev), Path(out, "dev.jsonl"))
     held_out = {(pair.premise, pair.hypothesis) for pair in dev}
     sentences = material(Path(data), TRAIN, parser)
-    for seed, name in enumerate(("large", "shipped"), 1):
-        made = make_pairs(sentences, COUNTS[name], seed)
+    for name in names:
+        made = make_pairs(sentences, COUNTS[name], SEEDS[name])
         made = [pair for pair in made if (pair.premise, pair.hypothesis) not in held_out]
         labelled = label_with(by_checkpoint, made) if name == "large" else made
         write(labelled, Path(out, f"{name}.jsonl"))

@@ -1,9 +1,9 @@
 """Draws the pairs that the package's two models are trained and chosen on.
 
-python pipelines/models/mix.py DATA EDITS OUT
+python pipelines/models/mix.py DATA EDITS OUT [large] [shipped]
 
-DATA is the folder of docs/development.md, and EDITS is what edits.py wrote. OUT gets
-large.jsonl and shipped.jsonl, and a dev file for each.
+DATA is the folder of docs/development.md, and EDITS is what edits.py wrote. OUT gets a
+training file and a dev file for each model named.
 """
 
 import json
@@ -55,30 +55,22 @@ def write(path: Path, *parts: Iterable[Row]) -> None:
     path.write_text("".join(json.dumps(row) + "\n" for part in parts for row in part))
 
 
-def main(data: Path, edits: Path, out: Path) -> None:
+def main(data: Path, edits: Path, out: Path, *, names: list[str]) -> None:
     snli, multinli = (read(data / name / "train.jsonl.gz") for name in ("snli", "multinli"))
     wanli = drawn(read(data / "other/wanli_train.jsonl.gz"))
     snli_dev, edits_dev = read(data / "snli/dev.jsonl.gz"), edited(edits / "dev.jsonl")
     multinli_dev = read(data / "multinli/dev_matched.jsonl.gz")
     out.mkdir(parents=True, exist_ok=True)
-    write(
-        out / "large.jsonl",
-        drawn(edited(edits / "large.jsonl")),
-        drawn(multinli, 16_000),
-        drawn(snli, 6000),
-        wanli[HELD_OUT:],
-    )
-    write(
-        out / "large-dev.jsonl",
-        drawn(multinli_dev, 2000),
-        drawn(snli_dev, 1000),
-        drawn(edits_dev, 1000),
-        wanli[:HELD_OUT],
-    )
-    new = drawn(turned(multinli), 50_000)
-    write(out / "shipped.jsonl", snli, multinli, wanli, edited(edits / "shipped.jsonl"), new)
-    write(out / "shipped-dev.jsonl", drawn(multinli_dev, 5000), drawn(snli_dev, 3000))
+    if "large" in names:
+        few = drawn(multinli, 16_000), drawn(snli, 6000), wanli[HELD_OUT:]
+        write(out / "large.jsonl", drawn(edited(edits / "large.jsonl")), *few)
+        few = drawn(multinli_dev, 2000), drawn(snli_dev, 1000), drawn(edits_dev, 1000)
+        write(out / "large-dev.jsonl", *few, wanli[:HELD_OUT])
+    if "shipped" in names:
+        new = edited(edits / "shipped.jsonl"), drawn(turned(multinli), 5000)
+        write(out / "shipped.jsonl", snli, multinli, wanli, *new)
+        write(out / "shipped-dev.jsonl", drawn(multinli_dev, 5000), drawn(snli_dev, 3000))
 
 
 if __name__ == "__main__":
-    main(*map(Path, sys.argv[1:]))
+    main(*map(Path, sys.argv[1:4]), names=sys.argv[4:])
