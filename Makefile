@@ -3,12 +3,15 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test lint
+.PHONY: demo test test-all lint
 
 demo: $(VENV)/.installed
 	$(BIN)/kerasnli demo
 
 test: $(VENV)/.installed-dev
+	$(BIN)/pytest -n 2 -m "not slow"
+
+test-all: $(VENV)/.installed-dev
 	$(BIN)/pytest -n 2
 
 lint: $(VENV)/.installed-dev

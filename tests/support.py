@@ -48,6 +48,11 @@ def interrupted_at(step):
         yield
 
 
+def slow(*values):
+    """Parameters that `make test` leaves out."""
+    return [pytest.param(value, marks=pytest.mark.slow) for value in values]
+
+
 def flags(**settings):
     return [text for k, v in settings.items() for text in (f"--{k.replace('_', '-')}", str(v))]
 

@@ -38,7 +38,11 @@ def fitted(config, data, batch):
 # Between them, these have every encoder and every matcher.
 @pytest.mark.parametrize(
     "model",
-    ["bow", "lstm-att", "match-lstm", "deep-tree", "tree-att", "tree-align", "tree-deberta"],
+    [
+        "bow",
+        "tree-att",
+        *support.slow("lstm-att", "match-lstm", "deep-tree", "tree-align", "tree-deberta"),
+    ],
 )
 def test_20_steps_end_in_the_same_predictions_with_and_without_xla(model):
     config = tiny(model, members=1)

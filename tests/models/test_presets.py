@@ -38,7 +38,9 @@ def without_kerasnli():
 
 
 def by_preset(name):
-    return pytest.param(name, marks=pytest.mark.xdist_group(name))
+    quick = name in ("lstm-att", "spinn", "tree-align", "tree-deberta")
+    marks = [pytest.mark.xdist_group(name), *([] if quick else [pytest.mark.slow])]
+    return pytest.param(name, marks=marks)
 
 
 @pytest.fixture(scope="module", params=[by_preset(name) for name in PRESETS])
