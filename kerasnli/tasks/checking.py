@@ -36,7 +36,7 @@ class Rule(NamedTuple):
     """What speaks for a candidate as the evidence, beside the share of the claim's words in it."""
 
     entailment: float = 0.4  # Times its probability.
-    contradiction: float = 0.1
+    contradiction: float = 0.2
     sentence: float = -0.05  # For each after the first.
     on_topic: float = 0.2  # With a smaller share of the claim's content, contradiction is doubted.
 
