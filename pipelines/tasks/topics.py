@@ -21,6 +21,7 @@ from kerasnli.tasks import zero_shot
 
 # Slate's genre has no one topic.
 GENRES = {"fiction": "fiction", "government": "government", "travel": "travel"}
+VAGUE = ("life", "society", "events")  # Wrong for every text, but readily entailed.
 TEMPLATES = [zero_shot.TEMPLATE, "The topic is {}.", "This is about {}.", "It concerns {}."]
 
 
@@ -31,18 +32,18 @@ def sets_to_choose_on(data: Path) -> dict[str, list[tuple[str, str]]]:
         premises[(pair.fields or {})["genre"]].append(pair.premise)
     draw = random.Random(0).sample
     genres = [
-        (" ".join(draw(premises[g], 2)), name) for g, name in GENRES.items() for _ in range(50)
+        (" ".join(draw(premises[g], 2)), name) for g, name in GENRES.items() for _ in range(150)
     ]
     with Path(__file__).with_suffix(".tsv").open(encoding="utf-8") as file:
         topics = [(row["text"], row["topic"]) for row in csv.DictReader(file, delimiter="\t")]
-    return {"genres": genres, "topics": topics}
+    return {"genres": genres, "topics": topics, "topics beside vague labels": topics}
 
 
 def choose(run: kerasnli.Run, data: Path) -> None:
     """Prints the accuracy for each template and for their mean, by the share of correction."""
     for name, rows in sets_to_choose_on(data).items():
         texts, truth = zip(*rows, strict=True)
-        labels, odds = np.unique(truth), {}
+        labels, odds = np.unique([*truth, *(VAGUE if "vague" in name else ())]), {}
         for template in TEMPLATES:
             log_odds = zero_shot.Classifier(labels, template, False).log_odds
             own = np.array([parts.mean(axis=0) for parts in log_odds(run, texts)])
