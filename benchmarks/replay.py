@@ -39,18 +39,22 @@ def replay(folder: Path, steps: int) -> bool:
     compiling = time.perf_counter() - start
 
     given, source = numbered("input"), dict(values["carried"].tolist())
-    inputs = [jax.device_put(value) for value in given]
-    worst = max(
-        excess(np.asarray(found), expected, given[source[n]] if n in source else 0)
-        for n, (found, expected) in enumerate(
-            zip(program.execute(inputs), numbered("output"), strict=True)
-        )
-    )
-    start = time.perf_counter()
-    for _ in range(steps):  # Each step starts from the weights that the one before left.
+    inputs = [jax.device_put(value.copy()) for value in given]
+
+    def step() -> list[Any]:
+        """A step uses up the buffers of its weights, so the next starts from those it leaves."""
         outputs = program.execute(inputs)
         for output, place in source.items():
             inputs[place] = outputs[output]
+        return outputs
+
+    worst = max(
+        excess(np.array(found), expected, given[source[n]] if n in source else 0)
+        for n, (found, expected) in enumerate(zip(step(), numbered("output"), strict=True))
+    )
+    start = time.perf_counter()
+    for _ in range(steps):
+        outputs = step()
     jax.block_until_ready(outputs)
     seconds = (time.perf_counter() - start) / steps
     print(
