@@ -54,7 +54,8 @@ class Teacher:
         skip = self._config.reading.skip_bad_rows
         encoded = self._run.preprocessor.encode(pairs, skip_bad_rows=skip, cache=True)
         batches, pairs = encoded.scoring_rows(), encoded.corpus.pairs
-        key = f"{self.digest} {self._config.precision} {encoded.fingerprint()}".encode()
+        # Not the precision: a run that resumes under the other one keeps its targets.
+        key = f"{self.digest} {encoded.fingerprint()}".encode()
         with tqdm(total=len(pairs), desc="teacher", unit=" pairs", delay=5, mininterval=2) as bar:
             for start in range(0, len(batches), _BLOCK):
                 block = batches[start : start + _BLOCK]

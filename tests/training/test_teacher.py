@@ -85,7 +85,10 @@ def test_no_pair_is_scored_twice_even_after_a_stop(teacher, monkeypatch):
     pairs = PairSet([Pair(f"Woman {n}", "dog") for n in range(600)], labels=LABELS)
     with pytest.raises(KeyboardInterrupt):
         kerasnli.prepare(config, pairs, rows(1))
-    first, second = (kerasnli.prepare(config, pairs, rows(1)).train.targets for _ in range(2))
+    first, second = (
+        kerasnli.prepare(config.replace(precision=precision), pairs, rows(1)).train.targets
+        for precision in ("float32", "bfloat16")
+    )
     assert len(scored) > 2 and sum(scored) == 600
     np.testing.assert_array_equal(first, second)
 
