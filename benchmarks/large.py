@@ -1,10 +1,10 @@
-"""Times `large` on raw text against its checkpoint in `transformers` and in ONNX Runtime.
+"""Times runs on raw text against the checkpoint of `large`, in `transformers` and in ONNX Runtime.
 
 python -m benchmarks.large PAIRS
 
 Each contender has a process of its own, with a thread for each core, and they take turns. Ours
 includes the parser and the head. It needs `torch` and `transformers`, and uses `onnxruntime` if
-that is installed.
+that is installed. Only the first run is timed in bfloat16 too.
 """
 
 import argparse
@@ -38,7 +38,7 @@ _labeller: list[Labeller] = []  # A worker's own.
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.large", description=__doc__)
     parser.add_argument("file", type=Path, help="pairs; only their text is used")
-    parser.add_argument("--run", default="large")
+    parser.add_argument("--runs", nargs="+", default=["large", "shipped"])
     parser.add_argument("--pairs", type=int, default=1024, help="in one timing")
     parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--onnx", type=Path, help="the checkpoint as ONNX (default: the hub's)")
@@ -51,7 +51,8 @@ def main() -> None:
     contenders: dict[tuple[str, str], tuple] = {}
     for precision in precisions:
         contenders["transformers", precision] = (_in_pytorch, checkpoint, precision)
-        contenders["kerasnli", precision] = (_in_kerasnli, args.run, precision)
+        for run in args.runs if precision == "float32" else args.runs[:1]:
+            contenders[run, precision] = (_in_kerasnli, run, precision)
     if find_spec("onnxruntime") and (onnx := args.onnx or _published_onnx(checkpoint)):
         contenders["ONNX Runtime", "float32"] = (_in_onnx_runtime, checkpoint, onnx)
 
