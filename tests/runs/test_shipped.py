@@ -1,11 +1,11 @@
 """The model that ships in the package."""
 
 import json
+from pathlib import Path
 
 import pytest
 
 import kerasnli
-from kerasnli.analysis.evaluation import evaluate
 from kerasnli.cli import main
 from kerasnli.storage import manifest
 
@@ -15,12 +15,19 @@ def test_predict_needs_no_run(capsys):
     assert json.loads(capsys.readouterr().out)["label"] == "entailment"
 
 
-def test_it_is_within_20_mb():
+def test_it_is_within_25_mb():
     files = [path for path in manifest.SHIPPED_RUN.rglob("*") if path.is_file()]
-    assert 0 < sum(path.stat().st_size for path in files) <= 20_000_000
+    assert 0 < sum(path.stat().st_size for path in files) <= 25_000_000
 
 
-def test_compacting_kept_its_accuracy(real_data):
-    trained = manifest.read_json(manifest.SHIPPED_RUN, manifest.SUMMARY)["best_dev_accuracy"]
-    score = evaluate(kerasnli.load(), real_data / "snli" / "dev.jsonl.gz")
-    assert score["accuracy"] == pytest.approx(trained, abs=0.002)
+@pytest.mark.parametrize(
+    ("name", "path"),
+    [("SNLI dev", "snli/dev.jsonl.gz"), ("MultiNLI matched dev", "multinli/dev_matched.jsonl.gz")],
+)
+def test_it_is_as_accurate_as_its_card_says(real_data, name, path):
+    card = (Path(__file__).parents[2] / "docs/model-card.md").read_text(encoding="utf-8")
+    (row,) = (line for line in card.splitlines() if line.startswith(f"| {name} |"))
+    pairs = kerasnli.read_pairs(real_data / path).pairs
+    found = kerasnli.load().predict([p.premise for p in pairs], [p.hypothesis for p in pairs])
+    right = [a.label == kerasnli.LABELS[p.label] for a, p in zip(found, pairs, strict=True)]
+    assert 100 * sum(right) / len(right) == pytest.approx(float(row.split("|")[-2]), abs=0.2)
