@@ -1,6 +1,8 @@
-"""Times this code against another checkout's, in turns, and compares the shipped models' answers.
+"""Times this code against another checkout's, in turns, and compares their answers.
 
 python -m benchmarks.against OTHER_CHECKOUT DEV
+
+Both answer with the other's shipped model, so that only the code differs.
 """
 
 import argparse
@@ -33,9 +35,10 @@ def main() -> None:
     parser.add_argument("--rounds", type=int, default=5)
     args = parser.parse_args()
     checkouts = [Path(__file__).parents[1], args.other.resolve()]
+    run = str(checkouts[1] / "kerasnli/assets/model")
     with ExitStack() as stack:
         workers = [
-            stack.enter_context(_start(checkout, [__file__, str(args.dev.resolve())]))
+            stack.enter_context(_start(checkout, [__file__, str(args.dev.resolve()), run]))
             for checkout in checkouts
         ]
 
@@ -46,12 +49,15 @@ def main() -> None:
                 answers.append(json.loads(worker.stdout.readline()))
             return answers
 
+        def ask_cold(_: str) -> list[Any]:
+            return [_cold_predict(checkout, run) for checkout in checkouts]
+
         for job in args.jobs:
             if job == "answers":
                 gap = np.abs(np.subtract(*ask(job))).max()
-                print(f"The shipped model's probabilities on dev differ by at most {gap:.1e}.")
+                print(f"The probabilities on dev differ by at most {gap:.1e}.")
                 continue
-            timed = (lambda _: list(map(_cold_predict, checkouts))) if job == "cold" else ask
+            timed = ask_cold if job == "cold" else ask
             ours, theirs = np.transpose([timed(job) for _ in range(args.rounds + 1)][1:])
             seconds = f"{np.median(ours):.2f} s against {np.median(theirs):.2f} s"
             print(f"{job}: {spread(theirs / ours, '.2f')} times as fast, {seconds}", flush=True)
@@ -63,15 +69,15 @@ def _start(checkout: Path, arguments: list[str]) -> Any:
     return subprocess.Popen([sys.executable, "-P", *arguments], env=environment, **pipes)
 
 
-def _cold_predict(checkout: Path) -> float:
+def _cold_predict(checkout: Path, run: str) -> float:
     start = time.perf_counter()
-    with _start(checkout, COLD) as process:
+    with _start(checkout, [*COLD, "--run", run]) as process:
         if not process.communicate()[0]:
             raise RuntimeError(f"predict failed in {checkout}")
     return time.perf_counter() - start
 
 
-def _work(dev: str) -> None:
+def _work(dev: str, run: str) -> None:
     """Answers each line of input. It uses only the public API, which every release has."""
     import kerasnli
 
@@ -80,10 +86,11 @@ def _work(dev: str) -> None:
     for job in map(str.strip, sys.stdin):
         if job == "answers":
             sides = ([getattr(p, side) for p in pairs.pairs] for side in ("premise", "hypothesis"))
-            answer: Any = [list(p.probabilities.values()) for p in kerasnli.load().predict(*sides)]
+            found = kerasnli.load(run).predict(*sides)
+            answer: Any = [list(p.probabilities.values()) for p in found]
         else:
             if job not in ready:
-                ready[job] = _serving(pairs) if job == "serve" else _training(job, pairs)
+                ready[job] = _serving(run, pairs) if job == "serve" else _training(job, pairs)
             start = time.perf_counter()
             ready[job]()
             answer = time.perf_counter() - start
@@ -101,14 +108,14 @@ def _training(name: str, pairs: Any) -> Callable[[], Any]:
     return lambda: model.fit(batches, verbose=0, shuffle=False)
 
 
-def _serving(pairs: Any) -> Callable[[], Any]:
-    """Sends raw text through the shipped model's export, one pair a call."""
+def _serving(run: str, pairs: Any) -> Callable[[], Any]:
+    """Sends raw text through the run's export, one pair a call."""
     import tensorflow as tf
 
     import kerasnli
 
     with tempfile.TemporaryDirectory() as folder:
-        export = tf.saved_model.load(str(kerasnli.load().export(folder)))
+        export = tf.saved_model.load(str(kerasnli.load(run).export(folder)))
     requests = [
         {side: tf.constant([getattr(pair, side)]) for side in ("premise", "hypothesis")}
         for pair in pairs.pairs[: 3 * SERVED_PAIRS : 3]
@@ -118,6 +125,6 @@ def _serving(pairs: Any) -> Callable[[], Any]:
 
 if __name__ == "__main__":
     if __spec__ is None:  # Started by its path, as a worker, with either checkout on the path.
-        _work(sys.argv[1])
+        _work(*sys.argv[1:])
     else:
         main()

@@ -111,8 +111,9 @@ def test_a_size_past_the_limits_is_refused_before_anything_is_built(settings, me
 
 
 def test_settings_that_the_first_release_lacks_are_stored_apart():
-    assert list(make_config(train=["a.csv"]).to_stored()) == ["config"]
-    config = make_config(train=["a.csv", Path("b.csv")], label_map="1=neutral")
+    assert list(make_config(train=["a.csv"], hashed_words=0).to_stored()) == ["config"]
+    assert make_config(hashed_words=8).to_stored()["added_settings"] == {"hashed_words": 8}
+    config = make_config(train=["a.csv", Path("b.csv")], label_map="1=neutral", hashed_words=0)
     stored = json.loads(json.dumps(config.to_stored()))
     assert stored["added_settings"] == {"train": ["a.csv", "b.csv"], "label_map": {"1": "neutral"}}
     assert RunConfig.from_stored(stored) == config == make_config(**tomllib.loads(config.to_toml()))

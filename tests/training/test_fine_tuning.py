@@ -98,7 +98,9 @@ def test_new_words_get_their_vectors_and_old_ones_keep_theirs(source, tmp_path, 
     data = kerasnli.prepare(config, ROWS)
     zorb, quax = data.vectors[data.preprocessor.vocabulary.lookup(["zorb", "quax"])]
     assert zorb.tolist() == [0.5] * 12 and quax.std() > 0
-    np.testing.assert_array_equal(data.vectors[: len(old)], old)
+    hashed = data.preprocessor.vocabulary.hashed  # The unknown words' rows stay last.
+    np.testing.assert_array_equal(data.vectors[: len(old) - hashed], old[:-hashed])
+    np.testing.assert_array_equal(data.vectors[-hashed:], old[-hashed:])
     assert "differ from the run's own" in caplog.text
 
     (tmp_path / "v.txt").write_text("zorb 1 2")
