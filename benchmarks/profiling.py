@@ -1,6 +1,6 @@
-"""Shows where the time goes: in a training step, in one served pair, or in a cold start.
+"""Shows where the time goes: in a training step, one served pair, a cold start, or compiling.
 
-python -m benchmarks.profiling train spinn DEV | serve | start
+python -m benchmarks.profiling train spinn DEV | serve | start | xla spinn TRAIN
 """
 
 import argparse
@@ -30,10 +30,15 @@ def main() -> None:
     serve = jobs.add_parser("serve", help="the ops of one served pair")
     serve.add_argument("--export", type=Path, help="a SavedModel (default: the shipped model's)")
     jobs.add_parser("start", help="the stages of a cold `predict`")
+    xla = jobs.add_parser("xla", help="the share of compiling in a run of three epochs")
+    xla.add_argument("model")
+    xla.add_argument("train", type=Path, help="SNLI training pairs")
     args = parser.parse_args()
     kerasnli.tune_process()
     if args.job == "start":
         _start()
+    elif args.job == "xla":
+        _compiling(args.model, args.train)
     elif args.job == "serve":
         _show_ops(_serving(args.export), calls=20)
     else:
@@ -88,6 +93,32 @@ def _show_ops(work: Callable[[], Any], calls: int) -> None:
     print(f"{wall:.1f} ms a call, {total:.1f} ms in the ops that are slow enough to be traced")
     for kind in sorted(spent, key=lambda kind: -spent[kind])[:SHOWN]:
         print(f"{spent[kind] / total:4.0%} {spent[kind]:7.2f} ms {kind}")
+
+
+def _compiling(name: str, train: Path) -> None:
+    """Times two steps of each shape, and lets the second stand for all its other steps."""
+    from benchmarks import workload
+
+    pairs = kerasnli.read_pairs(train)
+    config = kerasnli.make_config("spinn", vectors="none", trees="balanced")
+    data = kerasnli.prepare(config, pairs, workload.sample(pairs, workload.BATCH))
+    model = workload.new_model(name, len(data.vectors), xla=True)
+
+    def timed(batch: tuple) -> float:
+        start = time.perf_counter()
+        model.train_on_batch(*batch)
+        return time.perf_counter() - start
+
+    step_time: dict[tuple, float] = {}
+    compiling = running = 0.0
+    for batch in data.train.shuffled(workload.BATCH):
+        shape = tuple(model.rounded(batch[0])["premise_ids"].shape)
+        if shape not in step_time:
+            first, step_time[shape] = timed(batch), timed(batch)
+            compiling += first - step_time[shape]
+        running += 3 * step_time[shape]
+    share = compiling / (compiling + running)
+    print(f"{len(step_time)} shapes take {compiling:.0f} s to compile, {share:.1%} of three epochs")
 
 
 def _start() -> None:
