@@ -4,6 +4,7 @@ python pipelines/table.py DEV results
 """
 
 import json
+import re
 import sys
 from pathlib import Path
 from typing import Any
@@ -33,12 +34,15 @@ PAPERS = {
     "tree-att": ("88.6", "86.4", "85.0"),
 }
 # Each compares a record's predictions on dev, or its `dev_with_our_parses`, with a baseline's.
+# It is left out unless the two had one `BUDGET`.
 COMPARISONS = [
     ("spinn", "dev_with_our_parses", "spinn"),
     ("lstm-100", "dev", "bow"),
     ("lstm-att", "dev", "lstm-100"),
+    ("tree", "dev", "lstm"),
     ("spinn", "dev", "lstm"),
     ("spinn", "dev", "tree"),
+    ("spinn-seed-1", "dev", "tree-seed-1"),
     ("deep-tree", "dev", "spinn"),
     ("match-lstm", "dev", "lstm"),
     ("linear-att", "dev", "spinn"),
@@ -46,11 +50,19 @@ COMPARISONS = [
     ("tree-att", "dev", "linear-att"),
     ("linear-att", "dev", "match-lstm"),
     ("tree-att", "dev", "match-lstm"),
-    ("tree-align", "dev", "spinn"),
     ("spinn-small", "dev", "spinn-small-unshared"),
     ("tree-align-small", "dev", "tree-align-small-balanced"),
 ]
+BUDGET = ("train", "vectors", "epochs", "max_steps")
 ANALYSED = ["lstm", "spinn", "deep-tree", "linear-att", "tree-att"]
+
+
+def read_records(folder: Path) -> Records:
+    return {path.stem: json.loads(path.read_text()) for path in sorted(folder.glob("*.json"))}
+
+
+def same_budget(one: dict[str, Any], other: dict[str, Any]) -> bool:
+    return all(one["config"][setting] == other["config"][setting] for setting in BUDGET)
 
 
 def percent(value: float, interval: list[float], form: str = ".1f") -> str:
@@ -74,6 +86,8 @@ def score_row(name: str, record: dict[str, Any]) -> list[str]:
     return [
         f"`{name}`",
         f"{summary['parameters']:,}",
+        f"{record['history'][-1]['epoch']:.3g}",
+        re.sub(r"\.\d+d\b.*", "", record["config"]["vectors"]),
         f"{100 * summary['train_accuracy']:.1f}",
         *(percent(record[s]["accuracy"], record[s]["interval"]) for s in ("dev", "test")),
         f"{summary['training_seconds'] / 60:.1f}",
@@ -81,22 +95,18 @@ def score_row(name: str, record: dict[str, Any]) -> list[str]:
 
 
 def print_scores(records: Records) -> None:
-    head = ["Run", "Parameters", "Train", "Dev", "Test", "Minutes"]
+    head = ["Run", "Parameters", "Epochs", "Vectors", "Train", "Dev", "Test", "Minutes"]
     print_table(
         [*head, "Paper: train", "dev", "test"],
         [[*score_row(name, records[name]), *PAPERS[name]] for name in PAPERS if name in records],
     )
-    others = {name: record for name, record in records.items() if name not in PAPERS}
-    print_table(
-        [*head, "Steps"],
-        [[*score_row(name, r), f"{r['summary']['steps']:,}"] for name, r in others.items()],
-    )
+    print_table(head, [score_row(name, r) for name, r in records.items() if name not in PAPERS])
 
 
 def print_gains(records: Records, labels: np.ndarray) -> None:
     rows = []
     for name, split, baseline in COMPARISONS:
-        if name in records and baseline in records:
+        if {name, baseline} <= set(records) and same_budget(records[name], records[baseline]):
             runs = {
                 "old": predicted(records[baseline]["dev"]),
                 "new": predicted(records[name][split]),
@@ -144,7 +154,7 @@ def print_errors(records: Records, pairs: list[Pair], labels: np.ndarray) -> Non
 
 def print_tables(pairs: list[Pair], folder: Path) -> None:
     """Prints all tables for the records in a folder, given the dev pairs."""
-    records = {p.stem: json.loads(p.read_text()) for p in sorted(folder.glob("*.json"))}
+    records = read_records(folder)
     labels = np.array([pair.label for pair in pairs])
     print_scores(records)
     print_gains(records, labels)
