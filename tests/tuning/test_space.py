@@ -10,11 +10,18 @@ from tests.tuning.commands import ROOT
 DECAY = {"decay_rate": {"min": 0.5, "max": 0.9}}
 
 
-@pytest.mark.parametrize("name", ["paper.toml", "spinn-small.toml"])
-def test_the_files_hold_the_papers_space(name):
+def space_in(name):
     settings = read_toml(ROOT / "tuning" / name)
     tables = settings.pop("space")
-    assert Space.checked(make_config(**settings), tables).tables == PAPER_SPACE
+    return Space.checked(make_config(**settings), tables).tables
+
+
+def test_the_papers_file_holds_the_default_space():
+    assert space_in("paper.toml") == PAPER_SPACE
+
+
+def test_the_small_search_varies_the_papers_settings():
+    assert list(space_in("spinn-small.toml")) == list(PAPER_SPACE)
 
 
 def test_the_papers_space_is_declared_to_keras_tuner():
