@@ -42,7 +42,7 @@ COMPARISONS = [
     ("tree", "dev", "lstm"),
     ("spinn", "dev", "lstm"),
     ("spinn", "dev", "tree"),
-    ("spinn-seed-1", "dev", "tree-seed-1"),
+    ("spinn-long", "dev", "tree-long"),
     ("deep-tree", "dev", "spinn"),
     ("match-lstm", "dev", "lstm"),
     ("linear-att", "dev", "spinn"),
