@@ -186,18 +186,18 @@ def read_summary(folder: Path) -> dict[str, Any]:
     return summary
 
 
-def read_json(folder: Path, name: str) -> Any:
-    """Reads one of a run's JSON files."""
+def read_json(folder: Path, name: str, kind: str = "run") -> Any:
+    """Reads one of the JSON files of a run, or of another kind of folder."""
     try:
         return json.loads((folder / name).read_text(encoding="utf-8"))
     except (OSError, ValueError, RecursionError) as error:
-        raise damaged(folder, name, getattr(error, "strerror", None) or error) from None
+        raise damaged(folder, name, getattr(error, "strerror", None) or error, kind) from None
 
 
-def damaged(folder: Path, name: str, cause: Exception | str) -> InputError:
-    """The error for a run's file that cannot be used."""
+def damaged(folder: Path, name: str, cause: Exception | str, kind: str = "run") -> InputError:
+    """The error for a file that cannot be used, in a run or another kind of folder."""
     detail = f"{cause} is missing" if isinstance(cause, KeyError) else str(cause).rstrip(".")
-    return InputError(f"the run in {folder} is damaged: cannot use {name} ({detail}).")
+    return InputError(f"the {kind} in {folder} is damaged: cannot use {name} ({detail}).")
 
 
 def _has(table: Any, numbers: tuple[str, ...]) -> bool:

@@ -138,13 +138,13 @@ class SearchFolder:
                     (self.trial(record.number) / manifest.PARSER).rmdir()
 
     def _read_manifest(self) -> tuple[Space, dict[str, str]]:
-        stored = manifest.read_json(self.path, MANIFEST)
+        stored = manifest.read_json(self.path, MANIFEST, "search")
         try:
             if (version := stored["format_version"]) <= FORMAT_VERSION:
                 space = Space.valid(RunConfig.from_stored(stored), dict(stored["space"]))
                 return space, dict(stored["fingerprints"])
         except (KeyError, TypeError, ValueError) as error:
-            raise manifest.damaged(self.path, MANIFEST, error) from None
+            raise manifest.damaged(self.path, MANIFEST, error, "search") from None
         raise InputError(f"the search in {self.path} has format {version}. Upgrade kerasnli.")
 
 

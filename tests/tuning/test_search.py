@@ -270,8 +270,8 @@ def test_a_changed_space_or_data_set_is_refused(moved, settings, tmp_path, capsy
     ("name", "content", "message"),
     [
         ("search.json", json.dumps({"format_version": 99}), "Upgrade kerasnli"),
-        ("search.json", "{", "damaged"),
-        ("search.json", "[]", "damaged"),
+        ("search.json", "{", "the search in {} is damaged"),
+        ("search.json", "[]", "the search in {} is damaged"),
         ("trials/002/trial.json", '{"number": 2, "values": {}}', "damaged"),
         ("trials/001/trial.json", "[]", "damaged"),
     ],
@@ -279,7 +279,7 @@ def test_a_changed_space_or_data_set_is_refused(moved, settings, tmp_path, capsy
 def test_a_newer_or_damaged_search_is_refused(moved, capsys, name, content, message):
     (moved[-1] / name).write_text(content)
     assert tune(*moved) == 2
-    assert message in capsys.readouterr().err
+    assert message.format(moved[-1]) in capsys.readouterr().err
 
 
 def test_what_is_not_said_again_stays_as_it_was(settings, tmp_path, script, capsys):
