@@ -1,6 +1,9 @@
 """Searches with another KerasTuner tuner, and trains the winner as an ordinary run.
 
-python tuning/bayesian.py tuning/spinn-small.toml searches/bayesian
+python tuning/bayesian.py SPACE.toml searches/bayesian
+
+SPACE.toml has the settings and the space, as tuning/spinn-small.toml does. Name `train`, `dev` and
+`vectors` at its top, or every trial trains on all of SNLI.
 """
 
 import argparse
