@@ -42,9 +42,10 @@ COMPARISONS = [
     ("tree", "dev", "lstm"),
     ("spinn", "dev", "lstm"),
     ("spinn", "dev", "tree"),
-    ("spinn-long", "dev", "tree-long"),
+    ("spinn-seed-1", "dev", "tree-seed-1"),
     ("deep-tree", "dev", "spinn"),
     ("match-lstm", "dev", "lstm"),
+    ("match-lstm", "dev", "lstm-att"),
     ("linear-att", "dev", "spinn"),
     ("tree-att", "dev", "spinn"),
     ("tree-att", "dev", "linear-att"),
@@ -54,7 +55,7 @@ COMPARISONS = [
     ("tree-align-small", "dev", "tree-align-small-balanced"),
 ]
 BUDGET = ("train", "vectors", "epochs", "max_steps")
-ANALYSED = ["lstm", "spinn", "deep-tree", "linear-att", "tree-att"]
+ANALYSED = ["lstm", "tree", "spinn", "tree-att"]
 
 
 def read_records(folder: Path) -> Records:
