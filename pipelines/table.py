@@ -43,6 +43,7 @@ COMPARISONS = [
     ("spinn", "dev", "lstm"),
     ("spinn", "dev", "tree"),
     ("spinn-seed-1", "dev", "tree-seed-1"),
+    ("spinn-seed-1", "dev", "spinn"),
     ("deep-tree", "dev", "spinn"),
     ("match-lstm", "dev", "lstm"),
     ("match-lstm", "dev", "lstm-att"),
