@@ -8,16 +8,23 @@ import sys
 from pathlib import Path
 
 import kerasnli
+from kerasnli.config import RunConfig
 from kerasnli.files import file_digest
 from kerasnli.storage import manifest
 from kerasnli.text.parser import SHIPPED
 
 PLACES = ("train", "dev", "vectors", "teacher")  # Their folders mean nothing to anyone else.
+WORDS = ("vectors", "frequent_words", "new_words")  # How the vocabulary came about.
 
 
 def main(name: str, source: str) -> None:
     folder = {"shipped": manifest.SHIPPED_RUN, "large": manifest.LARGE_RUN}[name]
     run = kerasnli.load(source)
+    if run.config.init_from:  # A config that names a run cannot be used where that run is not.
+        first = manifest.Manifest.read(manifest.locate(run.config.init_from)).config
+        words = {setting: getattr(first, setting) for setting in WORDS}
+        alone = run.config.with_values({"init_from": None, **words})
+        run.model.config = RunConfig.from_stored(alone.to_stored())
     places = {setting: getattr(run.config, setting) for setting in PLACES}
     names = {setting: Path(place).name for setting, place in places.items() if place}
     run.model.config = run.config.with_values(names)

@@ -6,6 +6,7 @@
 # It needs WordNet (Debian's wordnet-base). After a stop, the same command goes on where it was.
 set -eu
 DATA=$1 WORK=$2 HERE=$(dirname "$0")
+RUNS="large base shipped" VECTORS=$DATA/vectors/glove.cc.300d.txt.gz
 PRECISION=${PRECISION:-bfloat16}  # For `large`. Set it to float32 on a CPU that lacks bfloat16.
 export KERASNLI_CACHE_MB=${KERASNLI_CACHE_MB:-30000}
 
@@ -14,13 +15,22 @@ train() {
     shift
     python -m kerasnli train "$HERE/$name.toml" --train "$WORK/mix/$name.jsonl" \
         --dev "$WORK/mix/$name-dev.jsonl" --out "$WORK/$name" "$@"
-    python "$HERE/../ship.py" "$name" "$WORK/$name"
 }
 
 if [ ! -f "$WORK/mix/shipped-dev.jsonl" ]; then
-    python "$HERE/edits.py" "$DATA" "$HERE/../../kerasnli/assets/parser" "$WORK/edits" large shipped
-    python "$HERE/mix.py" "$DATA" "$WORK/edits" "$WORK/mix" large shipped
+    python "$HERE/edits.py" "$DATA" "$HERE/../../kerasnli/assets/parser" "$WORK/edits" $RUNS
+    python "$HERE/mix.py" "$DATA" "$WORK/edits" "$WORK/mix" $RUNS
 fi
 train large --precision "$PRECISION"
-train shipped --teacher large --vectors "$DATA/vectors/glove.cc.300d.txt.gz"
+python "$HERE/../ship.py" large "$WORK/large"
+train base --teacher large --vectors "$VECTORS"
+if [ ! -d "$WORK/sized" ]; then
+    python "$HERE/../ship.py" shipped "$WORK/base"  # The second stage starts from the compact form.
+    python "$HERE/numerals.py" shipped "$VECTORS" "$WORK/sized"
+fi
+train shipped --teacher large --init-from "$WORK/sized"
+if [ ! -d "$WORK/calibrated" ]; then
+    python "$HERE/calibrate.py" "$WORK/shipped" "$WORK/calibrated" "$WORK"/mix/*nli-dev.jsonl
+fi
+python "$HERE/../ship.py" shipped "$WORK/calibrated"
 python "$HERE/score.py" "$DATA" "$WORK/edits" shipped large

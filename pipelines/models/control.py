@@ -15,7 +15,7 @@ from pathlib import Path
 import kerasnli
 
 LABELS = ("entailment", "not_entailment")
-PAIRS = {"shipped": 60_000, "large": 10_000}
+PAIRS = {"base": 60_000, "large": 10_000}
 
 
 def settled(path: Path) -> list[dict[str, str]]:
@@ -31,10 +31,10 @@ def settled(path: Path) -> list[dict[str, str]]:
 
 def main(data: Path, edits: Path, work: Path) -> None:
     kerasnli.tune_process()
-    train, dev = settled(edits / "shipped.jsonl"), settled(edits / "dev.jsonl")
+    train, dev = settled(edits / "base.jsonl"), settled(edits / "dev.jsonl")
     for name, count in PAIRS.items():
         settings = tomllib.loads(Path(__file__).with_name(f"{name}.toml").read_text())
-        if name == "shipped":
+        if name == "base":
             settings |= {"vectors": data / "vectors/glove.cc.300d.txt.gz", "batch_size": 128}
         for trees in ("parser", "balanced"):
             config = kerasnli.make_config(

@@ -1,10 +1,10 @@
 """Makes the edited pairs that the package's two models learn from, and are scored on.
 
-python pipelines/models/edits.py DATA PARSER OUT [large] [shipped]
+python pipelines/models/edits.py DATA PARSER OUT [large] [base] [shipped]
 
 DATA is the folder of docs/development.md. OUT gets dev.jsonl, made from dev sentences, and
-a file for each model named, made from training sentences. Where a rule leaves the label open, the
-checkpoint behind `large` chooses it, but for shipped.jsonl, where `--teacher` will.
+a file for each run named, made from training sentences. Where a rule leaves the label open, the
+checkpoint behind `large` chooses it for dev and `large`. For the others, `--teacher` will.
 """
 
 import json
@@ -24,11 +24,15 @@ _SYNTAX = ("roles", "passive", "modifiers", "relatives", "complements", "conditi
 COUNTS = {
     "dev": dict.fromkeys(KINDS, 400),
     "large": dict.fromkeys(KINDS, 2500) | dict.fromkeys(_SYNTAX, 6000) | {"pairings": 1000},
-    "shipped": dict.fromkeys(KINDS, 6000)
+    "base": dict.fromkeys(KINDS, 6000)
     | dict.fromkeys(_SYNTAX, 11_000)
     | {"near words": 40_000, "pairings": 16_000, "negation": 8000},
+    # `shipped` goes on from `base`: much of what that gets wrong, and a reminder of the rest.
+    "shipped": dict.fromkeys(KINDS, 2500)
+    | dict.fromkeys(_SYNTAX, 4000)
+    | {"numbers": 60_000, "near words": 36_000, "pairings": 6000},
 }
-SEEDS = {"large": 1, "shipped": 2}
+SEEDS = {"large": 1, "base": 2, "shipped": 3}
 
 
 def material(data: Path, counts: dict[str, int], parser: str) -> Material:

@@ -1,9 +1,9 @@
 """Draws the pairs that the package's two models are trained and chosen on.
 
-python pipelines/models/mix.py DATA EDITS OUT [large] [shipped]
+python pipelines/models/mix.py DATA EDITS OUT [large] [base] [shipped]
 
 DATA is the folder of docs/development.md, and EDITS is what edits.py wrote. OUT gets a
-training file and a dev file for each model named.
+training file and a dev file for each run named, and the two dev files that calibrate `shipped`.
 """
 
 import json
@@ -66,10 +66,16 @@ def main(data: Path, edits: Path, out: Path, *, names: list[str]) -> None:
         write(out / "large.jsonl", drawn(edited(edits / "large.jsonl")), *few)
         few = drawn(multinli_dev, 2000), drawn(snli_dev, 1000), drawn(edits_dev, 1000)
         write(out / "large-dev.jsonl", *few, wanli[:HELD_OUT])
+    few = drawn(multinli_dev, 5000), drawn(snli_dev, 3000)
+    if "base" in names:
+        new = edited(edits / "base.jsonl"), drawn(turned(multinli), 5000)
+        write(out / "base.jsonl", snli, multinli, wanli, *new)
+        write(out / "base-dev.jsonl", *few)
     if "shipped" in names:
-        new = edited(edits / "shipped.jsonl"), drawn(turned(multinli), 5000)
-        write(out / "shipped.jsonl", snli, multinli, wanli, *new)
-        write(out / "shipped-dev.jsonl", drawn(multinli_dev, 5000), drawn(snli_dev, 3000))
+        write(out / "shipped.jsonl", snli, multinli, wanli, edited(edits / "shipped.jsonl"))
+        write(out / "multinli-dev.jsonl", few[0])
+        write(out / "snli-dev.jsonl", few[1])
+        write(out / "shipped-dev.jsonl", *few, drawn(edits_dev, 2000))
 
 
 if __name__ == "__main__":

@@ -31,3 +31,17 @@ def test_it_is_as_accurate_as_its_card_says(real_data, name, path):
     found = kerasnli.load().predict([p.premise for p in pairs], [p.hypothesis for p in pairs])
     right = [a.label == kerasnli.LABELS[p.label] for a, p in zip(found, pairs, strict=True)]
     assert 100 * sum(right) / len(right) == pytest.approx(float(row.split("|")[-2]), abs=0.2)
+
+
+def test_it_knows_which_count_is_the_larger():
+    cases = [(count, bound) for count in (4, 9, 17) for bound in (2, 6, 13, 25)]
+    found = kerasnli.load().predict(
+        [f"The farmer sold {count} goats." for count, _ in cases],
+        [f"The farmer sold more than {bound} goats." for _, bound in cases],
+    )
+    assert [a.label == "entailment" for a in found] == [count > bound for count, bound in cases]
+
+
+def test_its_config_needs_no_other_run():
+    config = manifest.Manifest.read(manifest.SHIPPED_RUN).config
+    assert kerasnli.make_config(**config.to_dict()) == config
