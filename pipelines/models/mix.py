@@ -66,16 +66,16 @@ def main(data: Path, edits: Path, out: Path, *, names: list[str]) -> None:
         write(out / "large.jsonl", drawn(edited(edits / "large.jsonl")), *few)
         few = drawn(multinli_dev, 2000), drawn(snli_dev, 1000), drawn(edits_dev, 1000)
         write(out / "large-dev.jsonl", *few, wanli[:HELD_OUT])
-    few = drawn(multinli_dev, 5000), drawn(snli_dev, 3000)
+    dev = drawn(multinli_dev, 5000), drawn(snli_dev, 3000)
     if "base" in names:
         new = edited(edits / "base.jsonl"), drawn(turned(multinli), 5000)
         write(out / "base.jsonl", snli, multinli, wanli, *new)
-        write(out / "base-dev.jsonl", *few)
+        write(out / "base-dev.jsonl", *dev)
     if "shipped" in names:
         write(out / "shipped.jsonl", snli, multinli, wanli, edited(edits / "shipped.jsonl"))
-        write(out / "multinli-dev.jsonl", few[0])
-        write(out / "snli-dev.jsonl", few[1])
-        write(out / "shipped-dev.jsonl", *few, drawn(edits_dev, 2000))
+        write(out / "multinli-dev.jsonl", dev[0])
+        write(out / "snli-dev.jsonl", dev[1])
+        write(out / "shipped-dev.jsonl", *dev, drawn(edits_dev, 2000))
 
 
 if __name__ == "__main__":
