@@ -44,6 +44,7 @@ COMPARISONS = [
     ("spinn", "dev", "tree"),
     ("spinn-seed-1", "dev", "tree-seed-1"),
     ("spinn-seed-1", "dev", "spinn"),
+    ("tree-seed-1", "dev", "tree"),
     ("deep-tree", "dev", "spinn"),
     ("match-lstm", "dev", "lstm"),
     ("match-lstm", "dev", "lstm-att"),
