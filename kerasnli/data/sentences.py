@@ -122,7 +122,7 @@ def _fill_trees(table: SentenceTable, first: int, trees: TreeSource) -> None:
     spellings = tf.constant(table.spellings, tf.string)
     quiet = trees.parser is None or len(wanted) < _WORTH_CACHING
     with tqdm(
-        total=len(wanted), desc="parsing", unit=" sentences", disable=quiet, delay=5
+        total=len(wanted), desc="parsing", unit=" sentences", disable=quiet, delay=5, mininterval=2
     ) as progress:
         for begin, end in zip(bounds, bounds[1:], strict=False):
             starts, sizes = table.starts[wanted[begin:end]], lengths[wanted[begin:end]]

@@ -97,7 +97,15 @@ class RowReader:
 
     def _lines(self) -> Iterator[tuple[int, bytes]]:
         lines = iter(lambda: self._stream.readline(MAX_LINE_BYTES), b"")
-        shown = tqdm(lines, "Reading vectors", unit=" rows", unit_scale=True, delay=2, leave=False)
+        shown = tqdm(
+            lines,
+            "Reading vectors",
+            unit=" rows",
+            unit_scale=True,
+            delay=2,
+            leave=False,
+            mininterval=2,
+        )
         for line, text in enumerate(shown, 1):
             if len(text) == MAX_LINE_BYTES:
                 raise self._error(line, "longer than 1 MiB. Expected one word's vector a line.")
