@@ -108,7 +108,7 @@ def test_a_model_of_your_own_fits_under_auto_with_a_gpu(monkeypatch):
     assert losses[-1] < losses[0] / 2
 
 
-@pytest.mark.parametrize("model", ["tree-att", "tree-align"])
+@pytest.mark.parametrize("model", ["tree-att", *support.slow("tree-align")])
 def test_bfloat16_keeps_weights_and_answers_in_float32(model):
     config = tiny(model, members=1)
     data, batch = one_batch(config)

@@ -48,6 +48,7 @@ def test_it_knows_who_did_what(large):
     assert swapped.label != "entailment"
 
 
+@pytest.mark.slow  # The presets' tests export a tiny one.
 def test_its_export_answers_as_it_does(large, tmp_path):
     serve = tf.saved_model.load(str(large.export(tmp_path))).signatures["serving_default"]
     served = serve(premise=tf.constant([PREMISE] * 2), hypothesis=tf.constant(HYPOTHESES))

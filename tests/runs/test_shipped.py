@@ -22,7 +22,10 @@ def test_it_is_within_25_mb():
 
 @pytest.mark.parametrize(
     ("name", "path"),
-    [("SNLI dev", "snli/dev.jsonl.gz"), ("MultiNLI matched dev", "multinli/dev_matched.jsonl.gz")],
+    [
+        pytest.param("SNLI dev", "snli/dev.jsonl.gz", marks=pytest.mark.slow),
+        ("MultiNLI matched dev", "multinli/dev_matched.jsonl.gz"),
+    ],
 )
 def test_it_is_as_accurate_as_its_card_says(real_data, name, path):
     card = (Path(__file__).parents[2] / "docs/model-card.md").read_text(encoding="utf-8")
