@@ -50,6 +50,7 @@ COMPARISONS = [
     ("match-lstm", "dev", "lstm-att"),
     ("linear-att", "dev", "spinn"),
     ("tree-att", "dev", "spinn"),
+    ("tree-att-regularised", "dev", "tree-att"),
     ("tree-att", "dev", "linear-att"),
     ("linear-att", "dev", "match-lstm"),
     ("tree-att", "dev", "match-lstm"),
