@@ -25,7 +25,7 @@ import numpy as np
 import kerasnli
 from benchmarks.tables import spread
 from kerasnli.constants import DEFAULT_LEAVES
-from kerasnli.pretrained.checkpoint import Checkpoint, find_checkpoint
+from kerasnli.storage.hub import Checkpoint, find_checkpoint
 
 BATCH = 32  # The yardsticks'.
 THREADS = len(os.sched_getaffinity(0))

@@ -58,7 +58,7 @@ def _attention_at_batch_512(train: Path, dev: Path) -> int:
 def _longer_sentences(dev: Path, times: int) -> int:
     """What a `spinn` step adds to the peak of one on two pairs."""
     from benchmarks import workload
-    from kerasnli.data.pairs import PairSet
+    from kerasnli.readers.pairs import PairSet
 
     pairs = workload.for_growth(dev)
     config = kerasnli.make_config("spinn", vectors="none")
@@ -73,7 +73,7 @@ def _longer_sentences(dev: Path, times: int) -> int:
 def _one_long_pair(dev: Path, name: str, tokens: int) -> int:
     """The whole process's peak over two epochs of 255 pairs and one with `tokens` on each side."""
     from benchmarks import workload
-    from kerasnli.data.pairs import Pair, PairSet
+    from kerasnli.readers.pairs import Pair, PairSet
 
     pairs = workload.sample(kerasnli.read_pairs(dev), 255).pairs
     words = " ".join(pair.hypothesis for pair in pairs).split()
@@ -92,8 +92,8 @@ def _more_pairs(train: Path, times: int) -> dict[str, float]:
     many there are, would hide everything else.
     """
     from kerasnli.data.corpus import build_corpus
-    from kerasnli.data.pairs import PairSet
     from kerasnli.data.pipeline import EncodedPairs
+    from kerasnli.readers.pairs import PairSet
     from kerasnli.text.tree_source import TreeSource
     from kerasnli.text.vocabulary import Vocabulary
 

@@ -19,7 +19,7 @@ from benchmarks.workload import BATCH, WIDTH
 from kerasnli.data.pipeline import EncodedPairs
 from kerasnli.data.preprocessor import Preprocessor
 from kerasnli.engine.inplace import has_gpu
-from kerasnli.models.task import PairTask
+from kerasnli.models.base import PairTask
 from kerasnli.text.tree_source import TreeSource
 
 LATENCY_CALLS = 20

@@ -9,7 +9,7 @@ import tensorflow as tf
 import kerasnli
 from benchmarks import workload
 from benchmarks.padded import PaddedSPINN
-from kerasnli.models.task import PairTask
+from kerasnli.models.base import PairTask
 
 MODELS = ("spinn", "tree-att", "tree-align")
 _WARM_STEPS = 3  # Adam's first update is each gradient's sign, which rounding can flip.

@@ -10,8 +10,8 @@ import numpy as np
 
 import kerasnli
 from kerasnli.config.presets import PRESETS
-from kerasnli.data.pairs import Pair, PairSet
-from kerasnli.models.task import PairTask
+from kerasnli.models.base import PairTask
+from kerasnli.readers.pairs import Pair, PairSet
 
 BATCH = 128
 WIDTH = 300  # Of the word vectors.

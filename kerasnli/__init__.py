@@ -21,7 +21,7 @@ _HOMES = {
     "load": "runs.run",
     "make_config": "storage.configs",
     "prepare": "training.preparation",
-    "read_pairs": "data.reader",
+    "read_pairs": "readers.pair_files",
     "train": "training.trainer",
     "tune_process": "runtime",
 }

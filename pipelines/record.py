@@ -10,8 +10,8 @@ from typing import Any
 
 import kerasnli
 from kerasnli.analysis.metrics import score
-from kerasnli.data.pairs import PairSet
 from kerasnli.files import atomic_path
+from kerasnli.readers.pairs import PairSet
 from kerasnli.storage import manifest
 
 

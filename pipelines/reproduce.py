@@ -29,7 +29,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         run = args.out / "runs" / name
         if status := cli.main(["train", str(RECIPES / f"{name}.toml"), *flags, "--out", str(run)]):
             return status
-        from kerasnli.data.snli import load_snli  # Only now, since `train` sets the process up.
+        from kerasnli.corpora.snli import load_snli  # Only now, since `train` sets the process up.
 
         dev, test = scoring = scoring or load_snli(["validation", "test"], source=args.snli)
         records.mkdir(exist_ok=True)

@@ -1,6 +1,6 @@
 """Puts a trained run in the package, in compact form, in place of "shipped" or "large".
 
-python pipelines/ship.py NAME RUN
+python -m pipelines.ship NAME RUN
 """
 
 import shutil

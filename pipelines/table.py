@@ -14,8 +14,8 @@ import numpy as np
 import kerasnli
 from kerasnli.analysis.breakdown import by_kind
 from kerasnli.analysis.comparison import compare
-from kerasnli.analysis.evidence import Evidence
-from kerasnli.data.pairs import Pair
+from kerasnli.analysis.outcomes import Outcomes
+from kerasnli.readers.pairs import Pair
 from kerasnli.text.trees import read_tree
 
 Records = dict[str, dict[str, Any]]
@@ -131,7 +131,7 @@ def print_errors(records: Records, pairs: list[Pair], labels: np.ndarray) -> Non
     columns = {}
     for name in (name for name in ANALYSED if name in records):
         dev = records[name]["dev"]
-        evidence = Evidence(
+        outcomes = Outcomes(
             title=name,
             source="dev",
             premises=[pair.premise for pair in pairs],
@@ -145,7 +145,7 @@ def print_errors(records: Records, pairs: list[Pair], labels: np.ndarray) -> Non
             **tokens,
         )
         column = {(f"F1, {c}", row["support"]): row["f1"] for c, row in dev["per_class"].items()}
-        for kind, row in {"all": dev, **by_kind(evidence)}.items():
+        for kind, row in {"all": dev, **by_kind(outcomes)}.items():
             column[f"Accuracy, {kind.replace('_', ' ')}", row["n"]] = row["accuracy"]
         columns[f"`{name}`"] = column
     rows = [

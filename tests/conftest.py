@@ -7,8 +7,8 @@ from hypothesis import HealthCheck, settings
 
 from kerasnli.constants import DEFAULT_LEAVES
 from kerasnli.errors import InputError
-from kerasnli.pretrained.checkpoint import find_checkpoint
 from kerasnli.runtime import tune_process
+from kerasnli.storage.hub import find_checkpoint
 
 tune_process()
 

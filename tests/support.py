@@ -12,8 +12,8 @@ import pytest
 
 from kerasnli import make_config
 from kerasnli.cli.demo import write_pairs
-from kerasnli.data.demo_corpus import make_corpus
-from kerasnli.data.pairs import Pair, PairSet
+from kerasnli.corpora.demo_corpus import make_corpus
+from kerasnli.readers.pairs import Pair, PairSet
 from tests.pretrained.tiny import shared_checkpoint
 
 TINY = {"vectors": "none", "vector_width": 12, "units": 8, "mlp_units": 16, "batch_size": 16}
@@ -34,7 +34,7 @@ def tiny_config(model, recipe="fast", **settings):
 @contextlib.contextmanager
 def interrupted_at(step):
     """Sends SIGINT during that step of a `train` in the block, and expects it to stop there."""
-    from kerasnli.training.supervisor import Supervisor
+    from kerasnli.training.callbacks import StepMonitor
 
     def before(self, batch, logs=None):
         if self.progress.step + 1 == step:
@@ -44,7 +44,7 @@ def interrupted_at(step):
         pytest.MonkeyPatch.context() as patch,
         pytest.raises(KeyboardInterrupt, match=f"step {step}"),
     ):
-        patch.setattr(Supervisor, "on_train_batch_begin", before)
+        patch.setattr(StepMonitor, "on_train_batch_begin", before)
         yield
 
 

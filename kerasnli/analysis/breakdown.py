@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from kerasnli.analysis.evidence import Evidence
 from kerasnli.analysis.metrics import accuracy
+from kerasnli.analysis.outcomes import Outcomes
 from kerasnli.config.reading import label_key
 
 _LENGTH_BINS = 10
@@ -48,14 +48,14 @@ def by_length(lengths: np.ndarray, correct: np.ndarray) -> dict[str, Any]:
     }
 
 
-def by_kind(evidence: Evidence) -> dict[str, dict[str, Any]]:
+def by_kind(outcomes: Outcomes) -> dict[str, dict[str, Any]]:
     """Gives accuracy on the kinds of pair that Gupta and Desai found hard, and on negation."""
-    premises = [_words(tokens) for tokens in evidence.premise_tokens]
-    hypotheses = [_words(tokens) for tokens in evidence.hypothesis_tokens]
+    premises = [_words(tokens) for tokens in outcomes.premise_tokens]
+    hypotheses = [_words(tokens) for tokens in outcomes.hypothesis_tokens]
     pairs = list(zip(premises, hypotheses, strict=True))
     overlap = np.array([len(p & h) / max(len(h), 1) >= _HIGH_OVERLAP for p, h in pairs])
-    lengths = evidence.lengths
-    entails = np.array([label_key(name) == "entailment" for name in evidence.names])
+    lengths = outcomes.lengths
+    entails = np.array([label_key(name) == "entailment" for name in outcomes.names])
     kinds = {
         "high_overlap": (
             f"At least {_HIGH_OVERLAP:.0%} of the hypothesis's words are in the premise.",
@@ -63,7 +63,7 @@ def by_kind(evidence: Evidence) -> dict[str, dict[str, Any]]:
         ),
         "high_overlap_not_entailed": (
             "The same, where the label is not entailment.",
-            overlap & ~entails[evidence.labels],
+            overlap & ~entails[outcomes.labels],
         ),
         "pronoun": (
             "The hypothesis has a third-person pronoun, such as she, its or them.",
@@ -85,27 +85,27 @@ def by_kind(evidence: Evidence) -> dict[str, dict[str, Any]]:
     if not entails.any():
         del kinds["high_overlap_not_entailed"]
     return {
-        name: {"definition": definition, **accuracy(evidence.correct[members])}
+        name: {"definition": definition, **accuracy(outcomes.correct[members])}
         for name, (definition, members) in kinds.items()
     }
 
 
-def confident_errors(evidence: Evidence) -> list[dict[str, Any]]:
+def confident_errors(outcomes: Outcomes) -> list[dict[str, Any]]:
     """Describes the errors whose wrong label had the most probability, the surest first."""
-    order = np.argsort(-evidence.confidence, kind="stable")
-    wrong = order[~evidence.correct[order]]
-    return [describe_pair(evidence, index) for index in wrong[:_ERRORS_SHOWN].tolist()]
+    order = np.argsort(-outcomes.confidence, kind="stable")
+    wrong = order[~outcomes.correct[order]]
+    return [describe_pair(outcomes, index) for index in wrong[:_ERRORS_SHOWN].tolist()]
 
 
-def describe_pair(evidence: Evidence, index: int) -> dict[str, Any]:
+def describe_pair(outcomes: Outcomes, index: int) -> dict[str, Any]:
     """One pair's text, label and prediction, as plain values."""
     return {
         "index": index,
-        "premise": evidence.premises[index],
-        "hypothesis": evidence.hypotheses[index],
-        "label": evidence.names[evidence.labels[index]],
-        "predicted": evidence.names[evidence.predicted[index]],
-        "confidence": float(evidence.confidence[index]),
+        "premise": outcomes.premises[index],
+        "hypothesis": outcomes.hypotheses[index],
+        "label": outcomes.names[outcomes.labels[index]],
+        "predicted": outcomes.names[outcomes.predicted[index]],
+        "confidence": float(outcomes.confidence[index]),
     }
 
 
@@ -114,9 +114,9 @@ def _words(tokens: Sequence[str]) -> set[str]:
     return {token.lower() for token in tokens if any(map(str.isalnum, token))} - _BRACKETS
 
 
-def unknown_words(evidence: Evidence, most: int = 50) -> dict[str, Any]:
+def unknown_words(outcomes: Outcomes, most: int = 50) -> dict[str, Any]:
     """How many pairs have a word that the model lacks, their accuracy, and the commonest words."""
-    rows = [row for row, words in enumerate(evidence.unknown_words) if words]
-    counts = Counter(word for words in evidence.unknown_words for word in words)
-    accuracy = float(evidence.correct[rows].mean()) if rows else None
+    rows = [row for row, words in enumerate(outcomes.unknown_words) if words]
+    counts = Counter(word for words in outcomes.unknown_words for word in words)
+    accuracy = float(outcomes.correct[rows].mean()) if rows else None
     return {"pairs": len(rows), "accuracy": accuracy, "commonest": dict(counts.most_common(most))}

@@ -8,13 +8,13 @@ from typing import Any
 import numpy as np
 
 from kerasnli.analysis import metrics
-from kerasnli.analysis.evidence import Evidence
 from kerasnli.analysis.labels import collapses, places, reading_for
+from kerasnli.analysis.outcomes import Outcomes
 from kerasnli.config import ReadOptions
 from kerasnli.constants import TWO_WAY
-from kerasnli.data.pairs import PairSet
-from kerasnli.data.sources import read_source
+from kerasnli.corpora.sources import read_source
 from kerasnli.errors import InputError
+from kerasnli.readers.pairs import PairSet
 from kerasnli.runs.explanation import Explanation
 from kerasnli.runs.run import Run
 
@@ -40,7 +40,7 @@ def compare_runs(runs: Mapping[str, Run], source: Any, options: ReadOptions) -> 
     return {**compare(_labels(pairs), aligned), **_account(list(runs.values()), pairs)}
 
 
-def gather_evidence(run: Run, source: Any, options: ReadOptions, history: list[dict]) -> Evidence:
+def gather_outcomes(run: Run, source: Any, options: ReadOptions, history: list[dict]) -> Outcomes:
     """Collects all that a report shows."""
     given = _read({"the run": run}, source, options)
     encoded = run.preprocessor.encode(given, skip_bad_rows=options.skip_bad_rows)
@@ -52,7 +52,7 @@ def gather_evidence(run: Run, source: Any, options: ReadOptions, history: list[d
         chosen = dataclasses.replace(given, pairs=[pairs[row] for row in rows])
         return run.explanations(run.preprocessor.encode(chosen)) if len(rows) else []
 
-    return Evidence(
+    return Outcomes(
         title=run.config.model,
         source=given.source,
         premises=[pair.premise for pair in pairs],

@@ -7,7 +7,7 @@ from sklearn.decomposition import PCA
 from sklearn.manifold import TSNE
 from threadpoolctl import threadpool_limits
 
-from kerasnli.analysis.evidence import Evidence
+from kerasnli.analysis.outcomes import Outcomes
 
 FEWEST_POINTS = 10
 _MOST_POINTS = 1500
@@ -15,16 +15,16 @@ _PCA_WIDTH = 50
 _SEED = 0
 
 
-def project(evidence: Evidence) -> dict[str, Any] | None:
+def project(outcomes: Outcomes) -> dict[str, Any] | None:
     """Places a seeded sample of the pairs in a plane.
 
     Returns:
         The `seed` and `perplexity`, and for each sampled pair its place in `indices`, `points`,
         `labels` and `correct`. None with fewer than `FEWEST_POINTS` distinct, finite features.
     """
-    finite = np.flatnonzero(np.isfinite(evidence.features).all(axis=1))
+    finite = np.flatnonzero(np.isfinite(outcomes.features).all(axis=1))
     indices = np.sort(np.random.default_rng(_SEED).permutation(finite)[:_MOST_POINTS])
-    features = evidence.features[indices].astype(np.float64)
+    features = outcomes.features[indices].astype(np.float64)
     if len({row.tobytes() for row in features}) < FEWEST_POINTS:
         return None
     perplexity = min(30, (len(indices) - 1) // 3)
@@ -39,6 +39,6 @@ def project(evidence: Evidence) -> dict[str, Any] | None:
         "perplexity": perplexity,
         "indices": indices.tolist(),
         "points": points.astype(np.float64).round(3).tolist(),
-        "labels": evidence.labels[indices].tolist(),
-        "correct": evidence.correct[indices].tolist(),
+        "labels": outcomes.labels[indices].tolist(),
+        "correct": outcomes.correct[indices].tolist(),
     }

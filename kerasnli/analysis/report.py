@@ -8,8 +8,8 @@ from typing import Any
 
 from kerasnli import __version__
 from kerasnli.analysis import breakdown, metrics
-from kerasnli.analysis.evidence import Evidence
 from kerasnli.analysis.examples import attention_examples
+from kerasnli.analysis.outcomes import Outcomes
 from kerasnli.analysis.page import render
 from kerasnli.analysis.projection import project
 from kerasnli.errors import InputError
@@ -21,7 +21,7 @@ _FORMAT = "kerasnli report"
 _PAGE = re.compile(rb"(?s)<!doctype html>.*<footer>Made by kerasnli [^<]*</footer>[^ ]*")
 
 
-def write_report(evidence: Evidence, out: Path) -> dict[str, Any]:
+def write_report(outcomes: Outcomes, out: Path) -> dict[str, Any]:
     """Writes one self-contained HTML page at `out`, and its numbers beside it as JSON.
 
     Returns:
@@ -31,7 +31,7 @@ def write_report(evidence: Evidence, out: Path) -> dict[str, Any]:
         InputError: There are no pairs, or the files cannot be written there.
     """
     check_target(out)
-    numbers = _measure(evidence)
+    numbers = _measure(outcomes)
     texts = render(numbers), json.dumps(numbers, indent=2) + "\n"
     try:
         with output_path(out) as page, output_path(out.with_suffix(".json")) as beside:
@@ -73,29 +73,29 @@ def _are_numbers(content: bytes) -> bool:
     return isinstance(stored, dict) and stored.get("format") == _FORMAT
 
 
-def _measure(evidence: Evidence) -> dict[str, Any]:
+def _measure(outcomes: Outcomes) -> dict[str, Any]:
     return {
         "format": _FORMAT,
         "format_version": FORMAT_VERSION,
         "kerasnli": __version__,
-        "title": evidence.title,
-        "source": evidence.source,
-        **metrics.score(evidence.labels, evidence.predicted, evidence.names),
-        "skipped": evidence.skipped,
-        **({} if evidence.collapsed is None else {"two_way": True}),
+        "title": outcomes.title,
+        "source": outcomes.source,
+        **metrics.score(outcomes.labels, outcomes.predicted, outcomes.names),
+        "skipped": outcomes.skipped,
+        **({} if outcomes.collapsed is None else {"two_way": True}),
         "calibration": metrics.calibration(
-            evidence.labels, evidence.probabilities, evidence.predicted
+            outcomes.labels, outcomes.probabilities, outcomes.predicted
         ),
-        "kinds": breakdown.by_kind(evidence),
+        "kinds": breakdown.by_kind(outcomes),
         "lengths": {
-            side: breakdown.by_length(lengths, evidence.correct)
-            for side, lengths in evidence.lengths.items()
+            side: breakdown.by_length(lengths, outcomes.correct)
+            for side, lengths in outcomes.lengths.items()
         },
-        "errors": breakdown.confident_errors(evidence),
-        "unknown_words": breakdown.unknown_words(evidence),
-        "history": [_finite(row) for row in evidence.history],
-        "attention": attention_examples(evidence),
-        "tsne": project(evidence),
+        "errors": breakdown.confident_errors(outcomes),
+        "unknown_words": breakdown.unknown_words(outcomes),
+        "history": [_finite(row) for row in outcomes.history],
+        "attention": attention_examples(outcomes),
+        "tsne": project(outcomes),
     }
 
 

@@ -17,7 +17,7 @@ from typing import NoReturn
 
 from kerasnli import __version__
 from kerasnli.cli import console
-from kerasnli.cli.checks import check_paths
+from kerasnli.cli.paths import check_paths
 from kerasnli.config import SETTINGS
 from kerasnli.errors import InputError, Interrupted, is_out_of_memory, printable
 from kerasnli.runtime import tune_process

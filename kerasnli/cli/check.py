@@ -5,10 +5,10 @@ import dataclasses
 from collections.abc import Iterable
 from typing import Any
 
-from kerasnli.cli import rows
-from kerasnli.data.pairs import Pair
-from kerasnli.data.texts import Claims, PassagesAndClaims, read_document, stream_texts
+from kerasnli.cli import answering
 from kerasnli.errors import InputError
+from kerasnli.readers.pairs import Pair
+from kerasnli.readers.text_files import Claims, PassagesAndClaims, read_document, stream_texts
 from kerasnli.tasks.checking import Verdict, check_each, read_passage
 from kerasnli.tasks.scoring import MAX_CHARACTERS, read_each, read_statement
 
@@ -23,7 +23,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="FILE|-",
         help="rows of a passage and a claim; with --passage, only claims, such as one on each line",
     )
-    rows.add_arguments(parser, "passage", "claim")
+    answering.add_arguments(parser, "passage", "claim")
 
 
 def run(args: argparse.Namespace) -> None:
@@ -39,7 +39,7 @@ def run(args: argparse.Namespace) -> None:
         found = dataclasses.asdict(verdict)
         return found if passage is None else {k: v for k, v in found.items() if k != "claim"}
 
-    rows.answer(
+    answering.answer(
         args,
         _rows(args),
         lambda run, given: check_each(run, ((passage or r.premise, r.hypothesis) for r in given)),
@@ -77,7 +77,7 @@ def _rows(args: argparse.Namespace) -> Iterable[Pair]:
         return [Pair("", claim, fields={**others, "claim": claim}) for claim in claims]
 
     kind = PassagesAndClaims if args.passage is None else Claims
-    return stream_texts(args.input, rows.read_options(kind, args), read)
+    return stream_texts(args.input, answering.read_options(kind, args), read)
 
 
 def _describe(verdict: Verdict) -> str:

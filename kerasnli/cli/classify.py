@@ -5,12 +5,12 @@ import dataclasses
 from collections.abc import Iterable
 from typing import Any
 
-from kerasnli.cli import rows
-from kerasnli.data.pairs import Pair
-from kerasnli.data.texts import Texts, stream_texts
+from kerasnli.cli import answering
 from kerasnli.errors import InputError
+from kerasnli.readers.pairs import Pair
+from kerasnli.readers.text_files import Texts, stream_texts
 from kerasnli.tasks.scoring import read_text
-from kerasnli.tasks.zero_shot import TEMPLATE, Classification, Classifier
+from kerasnli.tasks.zero_shot import TEMPLATE, Classification, ZeroShot
 
 HELP = "give a text one of your own labels, with no training"
 
@@ -28,14 +28,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--multi-label", action="store_true", help="score each label alone, from 0 to 1"
     )
-    rows.add_arguments(parser, "text")
+    answering.add_arguments(parser, "text")
 
 
 def run(args: argparse.Namespace) -> None:
     if (args.text is None) == (args.input is None):
         raise InputError("give one text, in quotes, or else --input FILE.")
-    classifier = Classifier(args.labels, args.template, args.multi_label)
-    rows.answer(
+    classifier = ZeroShot(args.labels, args.template, args.multi_label)
+    answering.answer(
         args,
         _rows(args),
         lambda run, given: classifier.classify_each(run, (row.premise for row in given)),
@@ -51,8 +51,8 @@ def _rows(args: argparse.Namespace) -> Iterable[Pair]:
 
     if args.input is None:
         return read({"text": args.text}, ["text"])
-    return stream_texts(args.input, rows.read_options(Texts, args), read)
+    return stream_texts(args.input, answering.read_options(Texts, args), read)
 
 
 def _describe(found: Classification) -> str:
-    return f"{found.label}\t{rows.shares(found.scores)}"
+    return f"{found.label}\t{answering.shares(found.scores)}"

@@ -5,8 +5,8 @@ import json
 from pathlib import Path
 
 from kerasnli.constants import LABELS
-from kerasnli.data.pairs import PairSet
 from kerasnli.files import atomic_path
+from kerasnli.readers.pairs import PairSet
 from kerasnli.runtime import import_tensorflow_quietly
 from kerasnli.storage.configs import make_config
 
@@ -38,7 +38,7 @@ def run(args: argparse.Namespace) -> None:
 
     from kerasnli.analysis.evaluation import evaluate
     from kerasnli.analysis.metrics import format_score
-    from kerasnli.data.demo_corpus import make_corpus
+    from kerasnli.corpora.demo_corpus import make_corpus
     from kerasnli.runs.run import load
     from kerasnli.training.trainer import train
 

@@ -5,14 +5,14 @@ from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any
 
 from kerasnli.analysis.labels import check_flag, reading_for
-from kerasnli.cli.checks import check_config
+from kerasnli.cli.paths import check_config
 from kerasnli.config import SETTINGS, ReadOptions, Role, RunConfig, names_with
 from kerasnli.config.setting import settings_of
 from kerasnli.constants import LABELS
 from kerasnli.errors import InputError
-from kerasnli.pretrained.checkpoint import find_checkpoint
 from kerasnli.runtime import import_tensorflow_quietly
 from kerasnli.storage.configs import resolve
+from kerasnli.storage.hub import find_checkpoint
 from kerasnli.storage.manifest import Manifest, locate
 
 if TYPE_CHECKING:

@@ -3,8 +3,8 @@
 import argparse
 
 from kerasnli.constants import MAX_TEXT_BYTES, MAX_TOKENS
-from kerasnli.data.reader import read_lines
 from kerasnli.errors import InputError
+from kerasnli.readers.pair_files import read_lines
 from kerasnli.runtime import import_tensorflow_quietly, untraced_if_brief
 from kerasnli.text.trees import format_tree
 

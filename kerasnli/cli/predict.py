@@ -11,12 +11,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, TextIO
 
 from kerasnli.cli import console, options
+from kerasnli.cli.writer import columns_of, write_predictions
 from kerasnli.config.presets import FEATURES, SIDE_BY_SIDE
-from kerasnli.data.pairs import Pair, PairSet
-from kerasnli.data.reader import pairs_from_records, stream_pairs
-from kerasnli.data.writer import columns_of, write_predictions
 from kerasnli.errors import InputError, printable
 from kerasnli.outputs import check_output, output_path
+from kerasnli.readers.pair_files import pairs_from_records, stream_pairs
+from kerasnli.readers.pairs import Pair, PairSet
 from kerasnli.runtime import untraced_if_brief
 from kerasnli.storage.manifest import Manifest, locate
 

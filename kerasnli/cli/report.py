@@ -27,8 +27,8 @@ def run(args: argparse.Namespace) -> None:
     check_output(args.out.with_suffix(".json"), inputs)
     reading = options.scoring_options(args, [args.run])
     trained = options.load_run(args.run, args)
-    from kerasnli.analysis.evaluation import gather_evidence
+    from kerasnli.analysis.evaluation import gather_outcomes
 
-    evidence = gather_evidence(trained, args.file, reading, read_history(args.run))
-    write_report(evidence, args.out)
+    outcomes = gather_outcomes(trained, args.file, reading, read_history(args.run))
+    write_report(outcomes, args.out)
     print(f"{args.out}\n{args.out.with_suffix('.json')}")

@@ -6,8 +6,8 @@ from pathlib import Path
 from kerasnli.cli import options
 from kerasnli.config import read_toml
 from kerasnli.runtime import import_tensorflow_quietly
+from kerasnli.storage.claims import check_claimable
 from kerasnli.storage.manifest import MANIFEST
-from kerasnli.training.folder import check_claimable
 
 HELP = "train a model, or continue a run that was stopped"
 

@@ -5,9 +5,9 @@ from pathlib import Path
 
 from kerasnli.cli import options
 from kerasnli.config import ReadOptions
-from kerasnli.data.reader import read_pairs
 from kerasnli.errors import InputError
 from kerasnli.outputs import check_vacant
+from kerasnli.readers.pair_files import read_pairs
 from kerasnli.runtime import import_tensorflow_quietly
 from kerasnli.text.trees import Tree, read_tree
 
@@ -29,7 +29,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from kerasnli.data.vectors import first_vectors
+    from kerasnli.vectors.selection import first_vectors
 
     check_vacant(args.out)
     if args.epochs is not None and args.epochs < 1:

@@ -38,7 +38,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from kerasnli.tuning import folder, results
+    from kerasnli.tuning import records, results
     from kerasnli.tuning.protocol import Address
 
     workers = _count_workers(args)
@@ -47,19 +47,19 @@ def run(args: argparse.Namespace) -> None:
     if "KERASTUNER_ORACLE_IP" in os.environ:
         raise InputError("unset KERASTUNER_ORACLE_IP. Use --workers, --listen and --join instead.")
     listen, chief = (None if a is None else Address.parse(a) for a in (args.listen, args.join))
-    space, out = _read_space(args), folder.SearchFolder(Path(args.out))
+    space, out = _read_space(args), records.SearchFolder(Path(args.out))
     if chief is not None:
         import_tensorflow_quietly()
         from kerasnli.tuning.search import join
 
-        join(folder.Job(space, out, args.trials, args.checkpoint_minutes), chief, workers or 1)
+        join(records.Job(space, out, args.trials, args.checkpoint_minutes), chief, workers or 1)
         return
 
     with out.claimed(space, args.trials) as space:
         import_tensorflow_quietly()
         from kerasnli.tuning.search import search
 
-        job = folder.Job(space, out, args.trials, args.checkpoint_minutes)
+        job = records.Job(space, out, args.trials, args.checkpoint_minutes)
         summary = search(job, test=args.test, workers=workers, listen=listen, devices=args.devices)
     print(results.format_table(out.records()), end="\n\n")
     print(
@@ -70,7 +70,7 @@ def run(args: argparse.Namespace) -> None:
     best = f"trial {summary['best_trial']}, dev accuracy {summary['best_dev_accuracy']:.2%}"
     if args.test is not None:
         best += f", test accuracy {summary['test_accuracy']:.2%}"
-    print(f"{out.path / folder.BEST}: {best}")
+    print(f"{out.path / records.BEST}: {best}")
     if summary.get("test_two_way"):
         print(TWO_WAY_NOTE)
 

@@ -1,1 +1,1 @@
-"""From files and downloads to batches."""
+"""From sentences to batches."""

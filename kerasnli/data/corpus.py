@@ -12,9 +12,9 @@ import numpy as np
 import tensorflow as tf
 
 from kerasnli.constants import MAX_TOKENS
-from kerasnli.data.pairs import Pair, PairSet
 from kerasnli.data.sentences import SentenceTable, analyse, ranges
 from kerasnli.errors import InputError
+from kerasnli.readers.pairs import Pair, PairSet
 from kerasnli.text.tokenizer import fold
 from kerasnli.text.tree_source import TreeSource
 

@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 
 from kerasnli.data.corpus import build_corpus
-from kerasnli.data.pairs import PairSet
 from kerasnli.data.pipeline import EncodedPairs
 from kerasnli.data.pretrained_pairs import PretrainedPairs
 from kerasnli.pretrained.leaves import PretrainedLeaves
+from kerasnli.readers.pairs import PairSet
 from kerasnli.text.tree_source import TreeSource
 from kerasnli.text.vocabulary import Vocabulary
 

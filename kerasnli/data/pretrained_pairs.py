@@ -9,13 +9,13 @@ import tensorflow as tf
 from tqdm import tqdm
 
 from kerasnli.constants import LABELS
-from kerasnli.data.cache import cached
 from kerasnli.data.corpus import Corpus, without_rows
 from kerasnli.data.pipeline import EncodedPairs
 from kerasnli.data.readings import STORED, ReadingStore
 from kerasnli.data.sentences import ranges, utf8
 from kerasnli.pretrained.leaves import MARKS, PretrainedLeaves, Reading, batch_entries
 from kerasnli.storage.arrays import Arrays
+from kerasnli.storage.cache import cached
 from kerasnli.text.chunks import MAX_ROWS, chunk_bounds
 from kerasnli.text.vocabulary import Vocabulary
 

@@ -10,8 +10,8 @@ import tensorflow as tf
 from tqdm import tqdm
 
 from kerasnli.constants import MAX_TOKENS
-from kerasnli.data.cache import cached
 from kerasnli.storage.arrays import Arrays
+from kerasnli.storage.cache import cached
 from kerasnli.text.chunks import chunk_bounds
 from kerasnli.text.tokenizer import tokenize
 from kerasnli.text.transitions import from_brackets

@@ -14,14 +14,14 @@ from kerasnli.engine.packing import HOST, Chain, Forest
 from kerasnli.engine.schedule import Schedule, plan_by_height
 
 
-class Trees(NamedTuple):
+class TreePlan(NamedTuple):
     """Packed trees, and the order in which to compose them."""
 
     forest: Forest
     by_height: Schedule
 
     @classmethod
-    def of(cls, transitions: tf.Tensor) -> "Trees":
+    def of(cls, transitions: tf.Tensor) -> "TreePlan":
         """Plans [batch, length] transitions."""
         forest = packing.build_forest(transitions)
         return cls(forest, plan_by_height(forest))
@@ -86,12 +86,12 @@ class Sentences:
             return tf.where(self.mask[..., None], tf.stack([ends - 1, ends], axis=-1), 0)
 
     @cached_property
-    def trees(self) -> Trees:
+    def trees(self) -> TreePlan:
         """The distinct sentences' trees."""
         with tf.device(HOST):
-            return Trees.of(tf.gather(self._transitions, self.distinct.first))
+            return TreePlan.of(tf.gather(self._transitions, self.distinct.first))
 
     @cached_property
-    def all_trees(self) -> Trees:
+    def all_trees(self) -> TreePlan:
         """A tree for each row of the batch."""
-        return Trees.of(self._transitions)
+        return TreePlan.of(self._transitions)

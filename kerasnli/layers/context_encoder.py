@@ -9,13 +9,13 @@ from kerasnli.engine.packing import items_of
 from kerasnli.engine.plans import Sentences
 from kerasnli.layers import loops
 from kerasnli.layers.dropout import Dropout
-from kerasnli.layers.encoder import Constituents, Encoder, unpack
+from kerasnli.layers.encoder import Constituents, WordEncoder, unpack
 from kerasnli.layers.lstm_cell import LSTMCell
 from kerasnli.layers.tree_lstm_cell import TreeLSTMCell
 
 
 @keras.saving.register_keras_serializable("kerasnli")
-class ContextEncoder(Encoder):
+class ContextEncoder(WordEncoder):
     """Reads the words with a BiLSTM, and composes its states up the tree, one height a step.
 
     A leaf's h and c are the BiLSTM's.

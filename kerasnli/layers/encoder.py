@@ -28,7 +28,7 @@ class Constituents(NamedTuple):
             return tf.where(self.mask, tf.where(is_word, SHIFT, REDUCE), PAD)
 
 
-class Encoder(keras.layers.Layer):
+class WordEncoder(keras.layers.Layer):
     """The arguments that the encoders have in common. Each documents them."""
 
     def __init__(
@@ -62,7 +62,7 @@ class Encoder(keras.layers.Layer):
         }
 
     @classmethod
-    def from_config(cls, config: dict[str, Any]) -> "Encoder":
+    def from_config(cls, config: dict[str, Any]) -> "WordEncoder":
         embedding = keras.saving.deserialize_keras_object(config["embedding"])
         return cls(**{**config, "embedding": embedding})
 

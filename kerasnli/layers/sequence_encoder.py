@@ -9,12 +9,12 @@ from kerasnli.engine.plans import Sentences
 from kerasnli.layers import loops
 from kerasnli.layers.arguments import check_count
 from kerasnli.layers.dropout import Dropout
-from kerasnli.layers.encoder import Constituents, Encoder, unpack
+from kerasnli.layers.encoder import Constituents, WordEncoder, unpack
 from kerasnli.layers.lstm_cell import LSTMCell
 
 
 @keras.saving.register_keras_serializable("kerasnli")
-class SequenceEncoder(Encoder):
+class SequenceEncoder(WordEncoder):
     """Encodes sentences from left to right, with no work spent on padding.
 
     Args:

@@ -7,7 +7,7 @@ import tensorflow as tf
 
 from kerasnli.engine.affine import affine
 from kerasnli.engine.packing import HOST, as_table, items_of, pack
-from kerasnli.engine.plans import Trees
+from kerasnli.engine.plans import TreePlan
 from kerasnli.engine.precision import widened
 from kerasnli.layers import loops
 from kerasnli.layers.arguments import check_count
@@ -58,9 +58,9 @@ class TreeComparison(keras.layers.Layer):
 
     def call(self, both: Constituents) -> Attended:
         both = Constituents(*both)
-        return self.align(both, Trees.of(both.transitions()))
+        return self.align(both, TreePlan.of(both.transitions()))
 
-    def align(self, both: Constituents, trees: Trees, hints: Hints | None = None) -> Attended:
+    def align(self, both: Constituents, trees: TreePlan, hints: Hints | None = None) -> Attended:
         """`call`, where the trees of `both` are already packed."""
         others = other_side(both.states)
         real = tf.cast(both.mask, others.dtype)

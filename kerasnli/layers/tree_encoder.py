@@ -11,7 +11,7 @@ from kerasnli.layers import loops
 from kerasnli.layers.arguments import check_count, narrow_uniform, wide_normal
 from kerasnli.layers.batch_norm import BatchNorm
 from kerasnli.layers.dropout import Dropout
-from kerasnli.layers.encoder import Constituents, Encoder, unpack
+from kerasnli.layers.encoder import Constituents, WordEncoder, unpack
 from kerasnli.layers.lstm_cell import LSTMCell
 from kerasnli.layers.tree_lstm_cell import TreeLSTMCell
 
@@ -20,7 +20,7 @@ _SMALL_WORDS, _SMALL_KERNELS = 0.15, 0.3
 
 
 @keras.saving.register_keras_serializable("kerasnli")
-class TreeEncoder(Encoder):
+class TreeEncoder(WordEncoder):
     """Encodes sentences along binary trees (Bowman et al., 2016; Gupta and Desai, eq. 1-6).
 
     A word's vector is projected to [h; c], normalised and dropped out. A `TreeLSTMCell` then

@@ -6,9 +6,9 @@ import keras
 import tensorflow as tf
 
 from kerasnli.engine.plans import Sentences
+from kerasnli.models.base import PairTask
 from kerasnli.models.pair_model import model_class
 from kerasnli.models.parts import Batch, Match, PackedPairs
-from kerasnli.models.task import PairTask
 
 
 @keras.saving.register_keras_serializable("kerasnli")

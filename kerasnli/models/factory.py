@@ -9,9 +9,9 @@ import numpy as np
 from kerasnli.config import RunConfig
 from kerasnli.config.reading import label_key
 from kerasnli.errors import InputError
+from kerasnli.models.base import PairTask
 from kerasnli.models.ensemble import Ensemble
 from kerasnli.models.pair_model import model_class
-from kerasnli.models.task import PairTask
 from kerasnli.storage import manifest, weights
 from kerasnli.storage.configs import refuse_other_shape, with_inherited_shape
 

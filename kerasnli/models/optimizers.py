@@ -6,7 +6,7 @@ import keras
 import tensorflow as tf
 
 from kerasnli.config import RunConfig
-from kerasnli.models.task import PairTask
+from kerasnli.models.base import PairTask
 
 logger = logging.getLogger(__name__)
 

@@ -9,8 +9,8 @@ import tensorflow as tf
 
 from kerasnli.config.presets import Part
 from kerasnli.engine.plans import Sentences
+from kerasnli.models.base import PairTask
 from kerasnli.models.parts import Encoder, Head, Match, Matcher, PackedPairs
-from kerasnli.models.task import PairTask
 
 
 class PairModel(PairTask):

@@ -16,7 +16,7 @@ import keras
 import numpy as np
 import tensorflow as tf
 
-from kerasnli.pretrained.architecture import Architecture
+from kerasnli.storage.architecture import Architecture
 
 Read = Callable[..., np.ndarray]  # Gives the checkpoint's array of a name, which has this shape.
 

@@ -12,8 +12,8 @@ import tensorflow as tf
 from kerasnli.config.reading import label_key
 from kerasnli.constants import LABELS, TWO_WAY
 from kerasnli.errors import InputError
-from kerasnli.pretrained.checkpoint import WEIGHTS, Checkpoint
 from kerasnli.pretrained.deberta import Deberta, Read, read_dense
+from kerasnli.storage.hub import WEIGHTS, Checkpoint
 from kerasnli.text.pieces import PieceTokenizer
 
 logger = logging.getLogger(__name__)

@@ -15,10 +15,9 @@ from kerasnli.data.pipeline import EncodedPairs
 from kerasnli.data.preprocessor import Preprocessor
 from kerasnli.errors import InputError
 from kerasnli.files import atomic_path
+from kerasnli.models.base import PairTask
 from kerasnli.models.factory import seeded_model
-from kerasnli.models.task import PairTask
 from kerasnli.outputs import output_folder
-from kerasnli.pretrained.checkpoint import find_checkpoint
 from kerasnli.pretrained.leaves import PretrainedLeaves
 from kerasnli.runs.explanation import Explanation
 from kerasnli.runs.scoring import Answers, Scorer
@@ -26,10 +25,11 @@ from kerasnli.runs.texts import Texts, listed, pairs_of_texts
 from kerasnli.serving.signatures import Signatures
 from kerasnli.storage import manifest, weights
 from kerasnli.storage.arrays import write_arrays
+from kerasnli.storage.hub import find_checkpoint
 from kerasnli.storage.manifest import Manifest
 from kerasnli.tasks.checking import Verdict, check_each, read_passage
 from kerasnli.tasks.scoring import read_each, read_statement, read_text
-from kerasnli.tasks.zero_shot import TEMPLATE, Classification, Classifier
+from kerasnli.tasks.zero_shot import TEMPLATE, Classification, ZeroShot
 from kerasnli.text.parser import SHIPPED
 from kerasnli.text.tree_source import TreeSource
 from kerasnli.text.vocabulary import Vocabulary
@@ -118,7 +118,7 @@ class Run:
             template: A sentence with {} where a label goes.
             multi_label: Whether to score each label alone, from 0 to 1.
         """
-        classifier = Classifier(labels, template, multi_label)
+        classifier = ZeroShot(labels, template, multi_label)
         read = read_each(listed(texts, "texts"), read_text, "text")
         return list(classifier.classify_each(self, read))
 

@@ -10,8 +10,8 @@ import tensorflow as tf
 from kerasnli.data.pipeline import EncodedPairs
 from kerasnli.engine.executor import forward_only
 from kerasnli.errors import InputError
+from kerasnli.models.base import PairTask
 from kerasnli.models.parts import Batch, Match
-from kerasnli.models.task import PairTask
 from kerasnli.runs.explanation import Explanation, explanations
 
 

@@ -4,9 +4,9 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from kerasnli.data.pairs import PairSet
-from kerasnli.data.reader import pairs_from_records
 from kerasnli.errors import InputError
+from kerasnli.readers.pair_files import pairs_from_records
+from kerasnli.readers.pairs import PairSet
 
 Texts = str | Iterable[str]
 

@@ -6,7 +6,7 @@ import tensorflow as tf
 
 from kerasnli.constants import LABELS
 from kerasnli.data.preprocessor import Preprocessor
-from kerasnli.models.task import PairTask
+from kerasnli.models.base import PairTask
 from kerasnli.serving.answers import unpadded, with_error
 from kerasnli.serving.chunking import Outputs, map_chunks
 from kerasnli.serving.leaves import ServedLeaves

@@ -7,8 +7,8 @@ from typing import Any, Protocol, TypeVar
 import numpy as np
 
 from kerasnli.config.reading import label_key
-from kerasnli.data.formats.values import as_string
 from kerasnli.errors import InputError
+from kerasnli.readers.values import as_string
 from kerasnli.tasks.passages import size
 
 MAX_CHARACTERS = 500_000  # In a passage, or in a text to classify.

@@ -25,7 +25,7 @@ class Classification:
     scores: dict[str, float]
 
 
-class Classifier:
+class ZeroShot:
     """Labels and a template, checked.
 
     Args:

@@ -11,22 +11,22 @@ from typing import Any
 import numpy as np
 
 from kerasnli.config import RunConfig
-from kerasnli.data import splits
+from kerasnli.corpora import splits
+from kerasnli.corpora.sources import read_source
 from kerasnli.data.corpus import Corpus, build_corpus
-from kerasnli.data.embedding import add_words, choose_vectors
-from kerasnli.data.pairs import PairSet
 from kerasnli.data.pipeline import EncodedPairs
 from kerasnli.data.preprocessor import Preprocessor
 from kerasnli.data.pretrained_pairs import PretrainedPairs
-from kerasnli.data.sources import read_source
 from kerasnli.errors import InputError
-from kerasnli.pretrained.checkpoint import Checkpoint, checkpoint_to_train
 from kerasnli.pretrained.leaves import PretrainedLeaves
+from kerasnli.readers.pairs import PairSet
 from kerasnli.storage import manifest, weights
+from kerasnli.storage.hub import Checkpoint, checkpoint_to_train
 from kerasnli.storage.manifest import Manifest
 from kerasnli.text.tree_source import TreeSource
 from kerasnli.text.vocabulary import Vocabulary
 from kerasnli.training.teacher import Teacher
+from kerasnli.vectors.embedding import add_words, choose_vectors
 
 logger = logging.getLogger(__name__)
 
@@ -98,7 +98,7 @@ def prepare(config: RunConfig, train: Any = None, dev: Any = None) -> TrainingDa
     """
     train, dev = config.train if train is None else train, config.dev if dev is None else dev
     if train is None and dev is None:
-        from kerasnli.data.snli import load_snli
+        from kerasnli.corpora.snli import load_snli
 
         snli = Path(config.snli) if config.snli else None
         train, dev = load_snli(source=snli, skip_bad_rows=config.reading.skip_bad_rows)

@@ -9,14 +9,14 @@ import numpy as np
 from tqdm import tqdm
 
 from kerasnli.config import RunConfig
-from kerasnli.data.cache import cached
-from kerasnli.data.pairs import PairSet
 from kerasnli.data.pipeline import EncodedPairs
 from kerasnli.files import file_digest
+from kerasnli.readers.pairs import PairSet
 from kerasnli.runs.run import load
 from kerasnli.runs.scoring import Scorer
 from kerasnli.storage import manifest
 from kerasnli.storage.arrays import Arrays
+from kerasnli.storage.cache import cached
 from kerasnli.storage.configs import teacher_columns
 
 logger = logging.getLogger(__name__)

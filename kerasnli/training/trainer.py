@@ -8,16 +8,15 @@ from typing import Any
 from kerasnli.config import RunConfig
 from kerasnli.files import remove, write_json
 from kerasnli.runs.run import Run
-from kerasnli.storage import manifest
+from kerasnli.storage import claims, manifest
 from kerasnli.storage.configs import continued, refuse_changed_data
 from kerasnli.storage.manifest import Manifest
-from kerasnli.training import folder as folders
+from kerasnli.training.callbacks import StepMonitor
 from kerasnli.training.checkpoint import Progress, restore_checkpoint
 from kerasnli.training.course import Course
 from kerasnli.training.devices import choose_strategy
 from kerasnli.training.preparation import TrainingData, prepare
 from kerasnli.training.scorekeeper import Scorekeeper
-from kerasnli.training.supervisor import Supervisor
 
 logger = logging.getLogger(__name__)
 
@@ -48,7 +47,7 @@ def train(
         KeyboardInterrupt: SIGINT or SIGTERM came. A checkpoint was taken first.
     """
     out = Path(out)
-    with folders.claim(out, manifest.MANIFEST) as started:
+    with claims.claim(out, manifest.MANIFEST) as started:
         stored = Manifest.read(out) if started else None
         if stored:
             config = continued(out, stored.config, config)
@@ -71,7 +70,7 @@ def train(
             with strategy.scope():
                 run = Run(course.new_model(data.vectors), data.preprocessor)
             if not stored:
-                with folders.starting(out):
+                with claims.starting(out):
                     remove(out / manifest.PARSER)
                     run.write_description(out, fingerprints)
             progress = _fit(run, course, data, out, 60 * checkpoint_minutes)
@@ -95,22 +94,22 @@ def _fit(run: Run, course: Course, data: TrainingData, out: Path, every_seconds:
     scorekeeper = Scorekeeper(run, course, data, progress, out)
     if (config.init_from or config.leaves) and not progress.step and not scored:
         scorekeeper.score_start()
-    supervisor = Supervisor(out, progress, course.steps, config.batch_size, every_seconds)
-    supervisor.set_model(model)
-    with supervisor.in_charge():
+    monitor = StepMonitor(out, progress, course.steps, config.batch_size, every_seconds)
+    monitor.set_model(model)
+    with monitor.in_charge():
         # One `fit` and one score for each stretch. A restart may find either of them done.
         for stop in chain(range(course.interval, course.steps, course.interval), [course.steps]):
             if progress.step < stop:
-                supervisor.carry_metrics()
+                monitor.carry_metrics()
                 model.fit(
                     **course.fit_arguments(progress.step),
                     steps_per_epoch=stop - progress.step,
-                    callbacks=[supervisor],
+                    callbacks=[monitor],
                     verbose=0,
                 )
             if stop not in scored:
                 scorekeeper.score()
-                supervisor.checkpoint_if_due()
+                monitor.checkpoint_if_due()
                 if course.out_of_patience(progress.accuracies):
                     logger.info("stopped early: no gain on dev in %d scores", config.patience)
                     break

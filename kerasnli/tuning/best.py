@@ -10,7 +10,7 @@ from pathlib import Path
 from kerasnli.errors import InputError
 from kerasnli.files import atomic_path
 from kerasnli.storage import manifest
-from kerasnli.tuning.folder import BEST, TRIALS, SearchFolder
+from kerasnli.tuning.records import BEST, TRIALS, SearchFolder
 
 logger = logging.getLogger(__name__)
 

@@ -12,8 +12,8 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 from kerasnli.tuning import protocol
-from kerasnli.tuning.folder import SearchFolder, TrialRecord
 from kerasnli.tuning.protocol import Address
+from kerasnli.tuning.records import SearchFolder, TrialRecord
 from kerasnli.tuning.space import Trial
 
 logger = logging.getLogger(__name__)

@@ -17,8 +17,8 @@ from typing import Any
 
 import kerasnli
 from kerasnli.errors import InputError, Interrupted
-from kerasnli.tuning.folder import Job
 from kerasnli.tuning.protocol import Address
+from kerasnli.tuning.records import Job
 from kerasnli.tuning.worker import CHECKPOINT_SECONDS
 
 logger = logging.getLogger(__name__)

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from kerasnli.files import atomic_path
-from kerasnli.tuning.folder import TrialRecord
+from kerasnli.tuning.records import TrialRecord
 from kerasnli.tuning.space import Space
 
 _PANELS_IN_A_ROW = 3

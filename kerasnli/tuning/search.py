@@ -12,19 +12,19 @@ from typing import Any
 import tensorflow as tf
 
 from kerasnli.analysis.evaluation import evaluate
-from kerasnli.data.pairs import PairSet
-from kerasnli.data.sources import read_source
+from kerasnli.corpora.sources import read_source
 from kerasnli.errors import InputError
 from kerasnli.files import PARTIAL_PREFIX, write_json
+from kerasnli.readers.pairs import PairSet
 from kerasnli.runs.run import load
 from kerasnli.training.preparation import prepare
-from kerasnli.tuning import folder as layout
 from kerasnli.tuning import protocol, results, tuner
+from kerasnli.tuning import records as layout
 from kerasnli.tuning.best import publish
 from kerasnli.tuning.chief import Chief
-from kerasnli.tuning.folder import Job
 from kerasnli.tuning.pool import WorkerPool, worker_environments
 from kerasnli.tuning.protocol import Address
+from kerasnli.tuning.records import Job
 from kerasnli.tuning.space import Trial
 
 logger = logging.getLogger(__name__)

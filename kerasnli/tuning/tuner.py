@@ -8,8 +8,8 @@ import keras_tuner
 from kerasnli.errors import DivergedError, InputError, is_out_of_memory
 from kerasnli.training.preparation import TrainingData
 from kerasnli.training.trainer import train
-from kerasnli.tuning.folder import Job, TrialRecord
 from kerasnli.tuning.memory import released
+from kerasnli.tuning.records import Job, TrialRecord
 from kerasnli.tuning.results import format_value
 from kerasnli.tuning.space import Space, Trial
 

@@ -19,8 +19,8 @@ from typing import NoReturn
 from kerasnli.errors import InputError
 from kerasnli.runtime import import_tensorflow_quietly, tune_process
 from kerasnli.tuning import protocol
-from kerasnli.tuning.folder import Job
 from kerasnli.tuning.protocol import Address
+from kerasnli.tuning.records import Job
 
 CHECKPOINT_SECONDS = 30.0  # How long a worker that must stop may take to save its trial.
 

@@ -7,7 +7,7 @@
 set -eu
 DATA=$1 WORK=$2 HERE=$(dirname "$0")
 RUNS="large base shipped" VECTORS=$DATA/vectors/glove.cc.300d.txt.gz
-PRECISION=${PRECISION:-bfloat16}  # For `large`. Set it to float32 on a CPU that lacks bfloat16.
+export PYTHONPATH=$HERE/../..${PYTHONPATH:+:$PYTHONPATH}
 export KERASNLI_CACHE_MB=${KERASNLI_CACHE_MB:-30000}
 
 train() {
@@ -18,19 +18,19 @@ train() {
 }
 
 if [ ! -f "$WORK/mix/shipped-dev.jsonl" ]; then
-    python "$HERE/edits.py" "$DATA" "$HERE/../../kerasnli/assets/parser" "$WORK/edits" $RUNS
-    python "$HERE/mix.py" "$DATA" "$WORK/edits" "$WORK/mix" $RUNS
+    python -m pipelines.models.make_edits "$DATA" "$HERE/../../kerasnli/assets/parser" "$WORK/edits" $RUNS
+    python -m pipelines.models.mix "$DATA" "$WORK/edits" "$WORK/mix" $RUNS
 fi
-train large --precision "$PRECISION"
-python "$HERE/../ship.py" large "$WORK/large"
+train large --precision bfloat16
+python -m pipelines.ship large "$WORK/large"
 train base --teacher large --vectors "$VECTORS"
 if [ ! -d "$WORK/sized" ]; then
-    python "$HERE/../ship.py" shipped "$WORK/base"  # The second stage starts from the compact form.
-    python "$HERE/numerals.py" shipped "$VECTORS" "$WORK/sized"
+    python -m pipelines.ship shipped "$WORK/base"  # The second stage starts from the compact form.
+    python -m pipelines.models.numerals shipped "$VECTORS" "$WORK/sized"
 fi
 train shipped --teacher large --init-from "$WORK/sized"
 if [ ! -d "$WORK/calibrated" ]; then
-    python "$HERE/calibrate.py" "$WORK/shipped" "$WORK/calibrated" "$WORK"/mix/*nli-dev.jsonl
+    python -m pipelines.models.calibrate "$WORK/shipped" "$WORK/calibrated" "$WORK"/mix/*nli-dev.jsonl
 fi
-python "$HERE/../ship.py" shipped "$WORK/calibrated"
-python "$HERE/score.py" "$DATA" "$WORK/edits" shipped large
+python -m pipelines.ship shipped "$WORK/calibrated"
+python -m pipelines.models.score "$DATA" "$WORK/edits" shipped large

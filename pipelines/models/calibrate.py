@@ -1,6 +1,6 @@
 """Copies a run, with its logits scaled so that it is as sure as it is right. No label changes.
 
-python pipelines/models/calibrate.py RUN OUT DEV...
+python -m pipelines.models.calibrate RUN OUT DEV...
 
 A run can be too sure on one kind of text and too unsure on another, so the worst DEV file decides.
 """

@@ -1,6 +1,6 @@
 """Trains the package's two models at a reduced size, with parses and with balanced trees.
 
-python pipelines/models/control.py DATA EDITS WORK
+python -m pipelines.models.control DATA EDITS WORK
 
 Both learn, for one epoch, whether an edited pair is entailed. Only pairs whose rule settles that
 are used, so no label comes from a model.

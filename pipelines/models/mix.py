@@ -1,6 +1,6 @@
 """Draws the pairs that the package's two models are trained and chosen on.
 
-python pipelines/models/mix.py DATA EDITS OUT [large] [base] [shipped]
+python -m pipelines.models.mix DATA EDITS OUT [large] [base] [shipped]
 
 DATA is the folder of docs/development.md, and EDITS is what edits.py wrote. OUT gets a
 training file and a dev file for each run named, and the two dev files that calibrate `shipped`.

@@ -1,6 +1,6 @@
 """Copies a run, and makes its vectors of numbers say how large they are.
 
-python pipelines/models/numerals.py RUN VECTORS OUT
+python -m pipelines.models.numerals RUN VECTORS OUT
 
 GloVe tells a year from a count, but hardly which of two counts is the larger, and it lacks most
 numerals. The copy must be trained further before it can read the new vectors. To make room, it
@@ -14,10 +14,10 @@ import numpy as np
 
 import kerasnli
 from kerasnli.constants import UNKNOWN_ID
-from kerasnli.data.edits.english import NUMBER_WORDS
-from kerasnli.data.vectors import load_vectors
 from kerasnli.models.factory import seeded_model
 from kerasnli.text.vocabulary import Vocabulary
+from kerasnli.vectors.selection import load_vectors
+from pipelines.edits.english import NUMBER_WORDS
 
 FIRST_YEAR, END = 1000, 2140
 TENS = ("thirty", "forty", "fifty", "sixty", "seventy", "eighty", "ninety")

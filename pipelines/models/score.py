@@ -1,6 +1,6 @@
 """Prints the table of docs/model-card.md: runs beside the checkpoint that `large` stands on.
 
-python pipelines/models/score.py DATA EDITS RUN...
+python -m pipelines.models.score DATA EDITS RUN...
 
 Every run reads plain text. An edited pair counts as right if the answer is a label that its rule
 allows. Where the rule allows all three, the checkpoint's label stands for the truth.
@@ -18,7 +18,7 @@ import numpy as np
 import kerasnli
 from kerasnli import LABELS
 from kerasnli.analysis.metrics import calibration
-from kerasnli.data.pairs import Pair, PairSet
+from kerasnli.readers.pairs import Pair, PairSet
 
 CORPORA = {
     "MultiNLI matched dev": "multinli/dev_matched.jsonl.gz",

@@ -14,7 +14,7 @@ from collections import defaultdict
 import numpy as np
 
 import kerasnli
-from kerasnli.data.pairs import Pair
+from kerasnli.readers.pairs import Pair
 from kerasnli.tasks import checking
 
 CLAIMS = 1000

@@ -45,7 +45,7 @@ def choose(run: kerasnli.Run, data: Path) -> None:
         texts, truth = zip(*rows, strict=True)
         labels, odds = np.unique([*truth, *(VAGUE if "vague" in name else ())]), {}
         for template in TEMPLATES:
-            log_odds = zero_shot.Classifier(labels, template, False).log_odds
+            log_odds = zero_shot.ZeroShot(labels, template, False).log_odds
             own = np.array([parts.mean(axis=0) for parts in log_odds(run, texts)])
             empty = np.mean(list(log_odds(run, zero_shot.EMPTY_TEXTS)), axis=(0, 1))
             odds[template] = np.array([own - share * empty for share in (0, 0.25, 0.5, 0.75, 1)])

@@ -1,11 +1,11 @@
-"""Made-up evidence, so that the analysis is tested without a model."""
+"""Made-up outcomes, so that the analysis is tested without a model."""
 
 import dataclasses
 from types import SimpleNamespace
 
 import numpy as np
 
-from kerasnli.analysis.evidence import Evidence
+from kerasnli.analysis.outcomes import Outcomes
 from kerasnli.constants import LABELS, REDUCE, SHIFT
 from kerasnli.text.trees import format_tree, spans
 
@@ -13,9 +13,9 @@ WORDS = "a the red small robot otter paints carries lantern harbour near with sh
 
 
 def evidence_of(premises, hypotheses, labels, probabilities, **changes):
-    """Evidence for sentences whose tokens are divided by spaces."""
+    """Outcomes for sentences whose tokens are divided by spaces."""
     probabilities = np.array(probabilities, np.float32)
-    evidence = Evidence(
+    outcomes = Outcomes(
         title="model",
         source="pairs.jsonl",
         premises=list(premises),
@@ -29,7 +29,7 @@ def evidence_of(premises, hypotheses, labels, probabilities, **changes):
         skipped=0,
         explain=None,
     )
-    return dataclasses.replace(evidence, **changes)
+    return dataclasses.replace(outcomes, **changes)
 
 
 def random_evidence(n, width=8, names=LABELS, **changes):
@@ -47,7 +47,7 @@ def random_evidence(n, width=8, names=LABELS, **changes):
     return evidence_of(premises, hypotheses, labels, probabilities, **changes)
 
 
-def with_attention(evidence, trees=True):
+def with_attention(outcomes, trees=True):
     """Adds attention over balanced trees, or from the whole hypothesis to the premise's words."""
 
     def balanced(size):
@@ -62,8 +62,8 @@ def with_attention(evidence, trees=True):
         return format_tree(tokens, steps), [" ".join(tokens[a:b]) for a, b in spans(steps)]
 
     def explain(index):
-        premise_tree, seen = parts(evidence.premise_tokens[index], False)
-        hypothesis_tree, seeing = parts(evidence.hypothesis_tokens[index], True)
+        premise_tree, seen = parts(outcomes.premise_tokens[index], False)
+        hypothesis_tree, seeing = parts(outcomes.hypothesis_tokens[index], True)
         return SimpleNamespace(
             premise_tree=premise_tree,
             hypothesis_tree=hypothesis_tree,
@@ -72,4 +72,4 @@ def with_attention(evidence, trees=True):
             weights=np.random.default_rng(index).dirichlet([0.15] * len(seen), len(seeing)),
         )
 
-    return dataclasses.replace(evidence, explain=lambda indices: [explain(i) for i in indices])
+    return dataclasses.replace(outcomes, explain=lambda indices: [explain(i) for i in indices])

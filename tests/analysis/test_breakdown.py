@@ -41,9 +41,9 @@ def test_kinds():
 
 
 def test_errors_are_the_surest_wrong_pairs():
-    evidence = random_evidence(200)
-    errors = confident_errors(evidence)
-    wrong = evidence.probabilities[evidence.probabilities.argmax(axis=1) != evidence.labels]
+    outcomes = random_evidence(200)
+    errors = confident_errors(outcomes)
+    wrong = outcomes.probabilities[outcomes.probabilities.argmax(axis=1) != outcomes.labels]
     assert [e["confidence"] for e in errors] == sorted(wrong.max(axis=1), reverse=True)[:15]
-    assert all(e["premise"] == evidence.premises[e["index"]] for e in errors)
+    assert all(e["premise"] == outcomes.premises[e["index"]] for e in errors)
     assert all(e["label"] != e["predicted"] for e in errors)

@@ -9,12 +9,12 @@ import pytest
 import kerasnli
 from kerasnli import LABELS, InputError, ReadOptions
 from kerasnli.analysis.comparison import format_comparison
-from kerasnli.analysis.evaluation import compare_runs, evaluate, gather_evidence
+from kerasnli.analysis.evaluation import compare_runs, evaluate, gather_outcomes
 from kerasnli.analysis.metrics import format_score
 from kerasnli.analysis.report import write_report
 from kerasnli.cli import main
 from kerasnli.constants import TWO_WAY
-from kerasnli.data.pairs import Pair, PairSet
+from kerasnli.readers.pairs import Pair, PairSet
 from kerasnli.runs.scoring import Answers
 from tests.support import tiny_config
 
@@ -96,9 +96,9 @@ def test_two_way_run_needs_no_collapse(runs, passes, write):
 
 
 def test_two_way_report_agrees_with_evaluate_after_one_pass(runs, passes, write, tmp_path):
-    evidence = gather_evidence(runs["usual"], write(TWO), ReadOptions(), [])
+    outcomes = gather_outcomes(runs["usual"], write(TWO), ReadOptions(), [])
     assert len(passes) == 1
-    numbers = write_report(evidence, tmp_path / "report.html")
+    numbers = write_report(outcomes, tmp_path / "report.html")
     assert evaluate(runs["usual"], write(TWO)).items() <= numbers.items()
     assert "entailment against the rest" in (tmp_path / "report.html").read_text()
     bins = numbers["calibration"]["bins"]

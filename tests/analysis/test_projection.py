@@ -7,11 +7,11 @@ from tests.analysis.synthetic import random_evidence
 
 def test_a_sample_is_repeatable_and_keeps_clusters_with_their_labels(monkeypatch):
     monkeypatch.setattr(projection, "_MOST_POINTS", 60)
-    evidence = random_evidence(200, width=64)
-    evidence.features[:, :3] += 200 * np.eye(3)[evidence.labels]
-    evidence.features[::2, 5] = np.nan
-    tsne = projection.project(evidence)
-    assert tsne == projection.project(evidence)
+    outcomes = random_evidence(200, width=64)
+    outcomes.features[:, :3] += 200 * np.eye(3)[outcomes.labels]
+    outcomes.features[::2, 5] = np.nan
+    tsne = projection.project(outcomes)
+    assert tsne == projection.project(outcomes)
     assert len(set(tsne["indices"])) == 60 and all(index % 2 for index in tsne["indices"])
     points, labels = np.array(tsne["points"]), np.array(tsne["labels"])
     distances = np.linalg.norm(points[:, None] - points, axis=-1) + 1e9 * np.eye(60)

@@ -38,8 +38,8 @@ class Page(HTMLParser):
         return any(words in text for text in self.texts)
 
 
-def written(evidence, folder):
-    numbers = write_report(evidence, folder / "report.html")
+def written(outcomes, folder):
+    numbers = write_report(outcomes, folder / "report.html")
     assert sorted(path.name for path in folder.iterdir()) == ["report.html", "report.json"]
     assert json.loads((folder / "report.json").read_text(), parse_constant=pytest.fail) == numbers
     return numbers, Page((folder / "report.html").read_text(encoding="utf-8"))
@@ -58,11 +58,11 @@ def test_a_full_report(tmp_path, monkeypatch):
         {"step": 5, "loss": 1.0, "accuracy": 0.5, "dev_loss": 1.1, "dev_accuracy": 0.4},
         {"step": 9, "loss": float("nan"), "accuracy": 0.7, "dev_loss": 0.9, "dev_accuracy": 0.6},
     ]
-    evidence = with_attention(random_evidence(1200, history=history, skipped=7))
+    outcomes = with_attention(random_evidence(1200, history=history, skipped=7))
     settings = matplotlib.rcParams.copy()
-    numbers, page = written(evidence, tmp_path / "new")
+    numbers, page = written(outcomes, tmp_path / "new")
     assert dict.items(matplotlib.rcParams) == dict.items(settings)
-    assert f"{np.mean(evidence.probabilities.argmax(axis=1) == evidence.labels):.1%}" in page.texts
+    assert f"{np.mean(outcomes.probabilities.argmax(axis=1) == outcomes.labels):.1%}" in page.texts
     assert page.says("1,200 pairs from pairs.jsonl (7 rows skipped)")
     assert page.says("sample of 30 of the 1,200 pairs")
     assert all(error["hypothesis"] in page.texts for error in numbers["errors"])
@@ -76,8 +76,8 @@ def test_a_full_report(tmp_path, monkeypatch):
 @pytest.mark.parametrize("labels", [[0], [0, 1, 2], [1] * 12])
 def test_tiny_and_one_sided_files(tmp_path, labels):
     n = len(labels)
-    evidence = evidence_of(["otters"] * n, ["swim"] * n, labels, [SURE] * n)
-    numbers, page = written(with_attention(evidence), tmp_path)
+    outcomes = evidence_of(["otters"] * n, ["swim"] * n, labels, [SURE] * n)
+    numbers, page = written(with_attention(outcomes), tmp_path)
     assert numbers["accuracy"] == labels.count(0) / n
     assert page.says("made no errors") == (labels == [0])
     assert page.says("t-SNE needs") and page.says("no training history")
@@ -86,8 +86,8 @@ def test_tiny_and_one_sided_files(tmp_path, labels):
 @pytest.mark.parametrize("trees", [True, False])
 def test_text_stays_text(tmp_path, no_charts, trees):
     text = "<script>x</script> \"'><u> &amp; $\\frac{$ {0} 猫 🦦"
-    evidence = evidence_of([text], [text + " \ud800"], [1], [SURE], title=text, source=text)
-    numbers, page = written(with_attention(evidence, trees), tmp_path)
+    outcomes = evidence_of([text], [text + " \ud800"], [1], [SURE], title=text, source=text)
+    numbers, page = written(with_attention(outcomes, trees), tmp_path)
     assert not page.all("script") and not page.all("u")
     assert page.texts.count(text) == 3  # The heading, the error and the attention example.
     assert "\"'><u>" in [phrase["title"] for phrase in page.all("bdi")]
@@ -98,8 +98,8 @@ def test_text_stays_text(tmp_path, no_charts, trees):
 def test_no_control_character_is_written_raw(tmp_path, no_charts, trees):
     text = "\x1b[31mred \x07\x9b\x7f\u202e x\b\0"
     names = ("a\x1b", "b\x9b", "c")
-    evidence = evidence_of([text], [text], [1], [SURE], title=text, source=text, names=names)
-    numbers, page = written(with_attention(evidence, trees), tmp_path)
+    outcomes = evidence_of([text], [text], [1], [SURE], title=text, source=text, names=names)
+    numbers, page = written(with_attention(outcomes, trees), tmp_path)
     for output in (*map(Path.read_bytes, tmp_path.iterdir()), format_score(numbers).encode()):
         assert output.decode().replace("\n", "").isprintable()
     assert page.says(r"\x1b[31mred \x07\x9b") and numbers["errors"][0]["premise"] == text
@@ -174,8 +174,8 @@ def test_examples_are_short_and_cover_each_label_and_an_error():
 
 @pytest.mark.parametrize(("trees", "phrases", "cells"), [(True, 2 + 1, 5 * 3), (False, 0, 3)])
 def test_attention_view_has_each_phrase_and_weight(trees, phrases, cells):
-    evidence = with_attention(evidence_of(["a b c"], ["d e"], [0], [SURE]), trees)
-    (example,) = attention_examples(evidence)
+    outcomes = with_attention(evidence_of(["a b c"], ["d e"], [0], [SURE]), trees)
+    (example,) = attention_examples(outcomes)
     page = Page(attention_view(example, {"entailment": "e"}))
     shown = [cell["title"] for cell in page.all("td") if cell.get("class") == "weight"]
     assert shown == [f"{weight:.1%}" for row in example["weights"] for weight in row]

@@ -6,7 +6,7 @@ from benchmarks import workload
 from benchmarks.flops import flops_per_pair
 from benchmarks.padded import PaddedSPINN
 from kerasnli.data.corpus import build_corpus
-from kerasnli.data.pairs import Pair, PairSet
+from kerasnli.readers.pairs import Pair, PairSet
 from kerasnli.text.tree_source import TreeSource
 from tests import support
 from tests.layers.support import randomise, with_gradients

@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 
 import kerasnli
-from kerasnli.data.cache import cached
 from kerasnli.errors import InputError
+from kerasnli.storage.cache import cached
 from tests import support
 
 

@@ -7,14 +7,14 @@ import pytest
 from kerasnli.constants import MAX_TOKENS, UNKNOWN_ID
 from kerasnli.data import sentences
 from kerasnli.data.corpus import build_corpus
-from kerasnli.data.embedding import choose_vectors
-from kerasnli.data.pairs import Pair, PairSet
 from kerasnli.data.pipeline import EncodedPairs
 from kerasnli.errors import InputError
+from kerasnli.readers.pairs import Pair, PairSet
 from kerasnli.text.chunks import MAX_CELLS, chunk_bounds
 from kerasnli.text.tree_source import TreeSource
 from kerasnli.text.trees import format_tree
 from kerasnli.text.vocabulary import Vocabulary
+from kerasnli.vectors.embedding import choose_vectors
 
 
 def numbered(count):

@@ -8,8 +8,8 @@ import pytest
 import tensorflow as tf
 
 import kerasnli
-from kerasnli.data.pairs import PairSet
 from kerasnli.models import compiling, precision, single_trace
+from kerasnli.readers.pairs import PairSet
 from tests import support
 
 PLAIN = {"trees": "balanced", "embedding_dropout": 0, "mlp_dropout": 0, "max_steps": 20}

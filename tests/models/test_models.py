@@ -6,9 +6,9 @@ import pytest
 import tensorflow as tf
 
 import kerasnli
-from kerasnli.data.pairs import PairSet
 from kerasnli.models.optimizers import FusedAdam
 from kerasnli.models.parts import BATCH_SPEC
+from kerasnli.readers.pairs import PairSet
 from tests import support
 
 

@@ -12,7 +12,7 @@ import tensorflow as tf
 
 import kerasnli
 from kerasnli.config.presets import PRESETS
-from kerasnli.data.pairs import PairSet
+from kerasnli.readers.pairs import PairSet
 from kerasnli.storage.weights import named_variables
 from kerasnli.text.trees import format_tree
 from tests import support

@@ -11,7 +11,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 
 from kerasnli.errors import InputError
-from kerasnli.pretrained.checkpoint import DEFAULT_PIN, FILES, find_checkpoint
+from kerasnli.storage.hub import DEFAULT_PIN, FILES, find_checkpoint
 from kerasnli.storage.manifest import Pin
 from tests.pretrained import tiny
 

@@ -7,8 +7,8 @@ from safetensors.numpy import load_file, save_file
 
 import kerasnli
 from kerasnli.errors import InputError
-from kerasnli.pretrained.checkpoint import find_checkpoint
 from kerasnli.pretrained.leaves import PretrainedLeaves
+from kerasnli.storage.hub import find_checkpoint
 from kerasnli.text.spacing import written
 from kerasnli.text.tokenizer import tokenize
 from tests.pretrained import tiny

@@ -10,10 +10,10 @@ import tensorflow as tf
 
 import kerasnli
 from kerasnli.data import readings
-from kerasnli.data.pairs import Pair, PairSet
 from kerasnli.data.pretrained_pairs import PretrainedPairs
 from kerasnli.errors import InputError
 from kerasnli.layers.correction import Correction
+from kerasnli.readers.pairs import Pair, PairSet
 from kerasnli.serving.signatures import Signatures
 from tests import support
 from tests.cli.running import output_of, read_rows, write_rows

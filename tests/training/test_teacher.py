@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 import kerasnli
-from kerasnli.data.pairs import Pair, PairSet
 from kerasnli.errors import InputError
+from kerasnli.readers.pairs import Pair, PairSet
 from kerasnli.storage.configs import teacher_columns
 from kerasnli.training import teacher as teaching
 from tests import support

@@ -9,8 +9,8 @@ import tensorflow as tf
 import kerasnli
 from kerasnli.errors import DivergedError, InputError
 from kerasnli.storage.manifest import Manifest
+from kerasnli.training.callbacks import StepMonitor
 from kerasnli.training.course import Course
-from kerasnli.training.supervisor import Supervisor
 from tests import support
 
 pytestmark = pytest.mark.xdist_group("trainer")
@@ -42,7 +42,7 @@ def at_step(monkeypatch, step, action):
         if self.progress.step + 1 == step:
             action(self)
 
-    monkeypatch.setattr(Supervisor, "on_train_batch_begin", before)
+    monkeypatch.setattr(StepMonitor, "on_train_batch_begin", before)
 
 
 def test_a_run_keeps_its_best_weights_its_history_and_its_logs(config, tmp_path):

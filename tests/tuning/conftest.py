@@ -4,7 +4,7 @@ import shutil
 import pytest
 
 from kerasnli import make_config, prepare
-from kerasnli.data.demo_corpus import make_corpus
+from kerasnli.corpora.demo_corpus import make_corpus
 from tests.tuning.commands import tune, write_space
 
 

@@ -20,7 +20,7 @@ from kerasnli.files import remove
 from kerasnli.storage.arrays import write_arrays
 from kerasnli.storage.manifest import Manifest
 from kerasnli.tuning import results, search, tuner
-from kerasnli.tuning.folder import SearchFolder
+from kerasnli.tuning.records import SearchFolder
 from kerasnli.tuning.space import PAPER_SPACE
 from tests.tuning.commands import ROOT, assert_same_weights, read, tune, write_space
 

@@ -12,9 +12,9 @@ import pytest
 from kerasnli import InputError
 from kerasnli.tuning import protocol, worker
 from kerasnli.tuning.chief import Chief
-from kerasnli.tuning.folder import Job, SearchFolder, TrialRecord
 from kerasnli.tuning.pool import WorkerPool, worker_environments
 from kerasnli.tuning.protocol import Address
+from kerasnli.tuning.records import Job, SearchFolder, TrialRecord
 from kerasnli.tuning.space import Space
 from kerasnli.tuning.tuner import draw
 from tests.tuning.commands import (

@@ -1,0 +1,1 @@
+"""Where pairs come from, beside files: SNLI, TFDS, downloads and the demo corpus."""

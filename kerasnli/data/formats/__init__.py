@@ -1,1 +1,0 @@
-"""The parts of `kerasnli.data.reader`. They are not public."""

@@ -1,0 +1,1 @@
+"""Word vectors: reading their files, and choosing a vocabulary with them."""

@@ -1,3 +1,0 @@
-from tests.data.archives import cache_folder, mirror, tfds_offline
-
-__all__ = ["cache_folder", "mirror", "tfds_offline"]
