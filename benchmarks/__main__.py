@@ -8,7 +8,7 @@ import kerasnli
 from benchmarks import memory, tables
 from kerasnli.config.presets import PRESETS
 
-MODELS = [name for name, preset in PRESETS.items() if not preset.is_pretrained]
+MODELS = [name for name, preset in PRESETS.items() if not preset.has_backbone]
 
 
 def main() -> None:

@@ -60,7 +60,7 @@ def _serving(export: Path | None) -> Callable[[], Any]:
     import tensorflow as tf
 
     with tempfile.TemporaryDirectory() as folder:
-        loaded = tf.saved_model.load(str(export or kerasnli.load().export(folder)))
+        loaded = tf.saved_model.load(str(export or kerasnli.load("shipped").export(folder)))
     texts = {"premise": tf.constant([PAIR[0]]), "hypothesis": tf.constant([PAIR[1]])}
     return lambda: loaded.signatures["serving_default"](**texts)["label"].numpy()
 
@@ -131,7 +131,7 @@ def _start() -> None:
         return result
 
     timed("importing TensorFlow and Keras", import_tensorflow_quietly)
-    timed("importing kerasnli", lambda: importlib.import_module("kerasnli.runs.run"))
+    timed("importing kerasnli", lambda: importlib.import_module("kerasnli.runs.loading"))
     run = timed("reading and building the model and its parser", kerasnli.load)
     with untraced_if_brief(*PAIR):
         timed("tokenizing, parsing and scoring one pair", lambda: run.predict(*PAIR))

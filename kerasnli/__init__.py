@@ -7,7 +7,7 @@ that importing this package does not import TensorFlow.
 import importlib
 from typing import Any
 
-__version__ = "0.1.0"
+__version__ = "0.3.0"
 
 _HOMES = {
     "HyperModel": "tuning.hypermodel",
@@ -18,7 +18,7 @@ _HOMES = {
     "RunConfig": "config",
     "build_model": "models",
     "compile_model": "models.optimizers",
-    "load": "runs.run",
+    "load": "runs.loading",
     "make_config": "storage.configs",
     "prepare": "training.preparation",
     "read_pairs": "readers.pair_files",

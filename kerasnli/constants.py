@@ -6,11 +6,15 @@ MAX_LABELS = 100
 
 DEFAULT_LEAVES = "cross-encoder/nli-deberta-v3-xsmall"  # On the Hugging Face hub.
 
+FORMAT_VERSION = 3  # Of run folders, search folders and `.keras` files.
+
 # Transitions. A batch is padded on the right with PAD.
 PAD, SHIFT, REDUCE = 0, 1, 2
 
 # Word ids. Real words follow these two.
 PAD_ID, UNKNOWN_ID = 0, 1
+
+MARKS = 3  # The pieces of a pair beside its sentences': [CLS] premise [SEP] hypothesis [SEP]
 
 # Limits on one sentence. MultiNLI's longest has about 400 tokens.
 MAX_TOKENS = 512

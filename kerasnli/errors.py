@@ -27,6 +27,10 @@ class InputError(ValueError):
     """A mistake in what the user gave: a file, a setting or a folder. It names the cause."""
 
 
+class NotFoundError(InputError):
+    """There is no run or checkpoint of that name."""
+
+
 class DivergedError(InputError):
     """Training reached a loss that is not finite."""
 

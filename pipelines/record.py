@@ -27,7 +27,7 @@ def write_record(folder: str | Path, dev: PairSet, test: PairSet, out: Path) -> 
     record: dict[str, Any] = {
         "config": config,
         "summary": manifest.read_json(Path(folder), manifest.SUMMARY),
-        "history": manifest.read_history(folder),
+        "history": manifest.read_history(Path(folder)),
     }
     jobs = [("dev", run, dev), ("test", run, test)]
     if run.preprocessor.trees.takes_given:

@@ -9,9 +9,8 @@ from pathlib import Path
 
 import kerasnli
 from kerasnli.config import RunConfig
-from kerasnli.files import file_digest
 from kerasnli.storage import manifest
-from kerasnli.text.parser import SHIPPED
+from kerasnli.storage.stored_run import find_run
 
 PLACES = ("train", "dev", "vectors", "teacher")  # Their folders mean nothing to anyone else.
 WORDS = ("vectors", "frequent_words", "new_words")  # How the vocabulary came about.
@@ -20,31 +19,18 @@ WORDS = ("vectors", "frequent_words", "new_words")  # How the vocabulary came ab
 def main(name: str, source: str) -> None:
     folder = {"shipped": manifest.SHIPPED_RUN, "large": manifest.LARGE_RUN}[name]
     run = kerasnli.load(source)
+    values = run.config.to_dict()
     if run.config.init_from:  # A config that names a run cannot be used where that run is not.
-        first = manifest.Manifest.read(manifest.locate(run.config.init_from)).config
-        words = {setting: getattr(first, setting) for setting in WORDS}
-        alone = run.config.with_values({"init_from": None, **words})
-        run.model.config = RunConfig.from_stored(alone.to_stored())
-    places = {setting: getattr(run.config, setting) for setting in PLACES}
-    names = {setting: Path(place).name for setting, place in places.items() if place}
-    run.model.config = run.config.with_values(names)
+        first = find_run(run.config.init_from).config
+        values |= {"init_from": None, **{setting: getattr(first, setting) for setting in WORDS}}
+    values |= {setting: Path(values[setting]).name for setting in PLACES if values[setting]}
+    run.model.config = RunConfig.from_stored({"config": values})
     shutil.rmtree(folder, ignore_errors=True)
     run.save(folder, compact=True)
-    if name == "large":  # A copy of the parser would be three times the size of the head.
-        _drop_parser(run, folder)
+    shutil.rmtree(folder / manifest.PARSER)
     for file in (manifest.HISTORY, manifest.SUMMARY):
         shutil.copyfile(Path(source) / file, folder / file)
-
-
-def _drop_parser(run: kerasnli.Run, folder: Path) -> None:
-    """Makes the run use the package's parser, which must be the one that it was trained with."""
-    for own in (folder / manifest.PARSER).iterdir():
-        if file_digest(own) != file_digest(SHIPPED / own.name):
-            sys.exit(f"{own} is not the package's. Train the run again with the package's parser.")
-    shutil.rmtree(folder / manifest.PARSER)
-    described = manifest.Manifest.read(folder)
-    manifest.Manifest.write(folder, described.config, described.vector_width, {}, described.leaves)
-    run.write_weights(folder, compact=True)
+    manifest.check_files(folder)  # Refuses a run whose parser was not the package's.
 
 
 if __name__ == "__main__":

@@ -11,6 +11,9 @@ from kerasnli.runtime import tune_process
 from kerasnli.storage.hub import find_checkpoint
 
 tune_process()
+if "PYTEST_XDIST_WORKER" in os.environ:  # Each worker has one core, and so do its child processes.
+    for name in ("TF_NUM_INTRAOP", "TF_NUM_INTEROP", "OMP_NUM", "OPENBLAS_NUM"):
+        os.environ.setdefault(f"{name}_THREADS", "1")
 
 settings.register_profile(
     "quick",
@@ -21,6 +24,14 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("quick")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Keeps a file's tests on one worker unless they name a group: fixtures are costly."""
+    for item in items:
+        if not item.get_closest_marker("xdist_group"):
+            item.add_marker(pytest.mark.xdist_group(item.path.stem))
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -54,3 +65,16 @@ def real_leaves(real_data):
         return find_checkpoint(DEFAULT_LEAVES)
     except InputError as error:
         pytest.skip(f"needs the pretrained leaves: {error}")
+
+
+@pytest.fixture
+def has_bfloat16(monkeypatch):
+    """Sets whether this machine seems to have the instructions."""
+    from kerasnli.models import policy
+
+    def pretend(has):
+        monkeypatch.setattr(policy, "has_bfloat16", lambda: has)
+        policy.usable_precision.cache_clear()
+
+    yield pretend
+    policy.usable_precision.cache_clear()

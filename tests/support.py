@@ -14,14 +14,14 @@ from kerasnli import make_config
 from kerasnli.cli.demo import write_pairs
 from kerasnli.corpora.demo_corpus import make_corpus
 from kerasnli.readers.pairs import Pair, PairSet
-from tests.pretrained.tiny import shared_checkpoint
+from tests.backbones.tiny import shared_checkpoint
 
 TINY = {"vectors": "none", "vector_width": 12, "units": 8, "mlp_units": 16, "batch_size": 16}
 
 
 def tiny_config(model, recipe="fast", **settings):
     preset, sizes = make_config(model), {**TINY, "tracker_units": 3}
-    if preset.leaves:
+    if preset.preset.has_backbone:
         sizes["leaves"] = shared_checkpoint()
     else:
         preset = make_config(model, vectors="none")

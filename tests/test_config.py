@@ -91,7 +91,7 @@ def test_a_runs_own_toml_gets_no_warning(caplog, name):
 def test_another_model_brings_its_own_values_for_what_was_not_said():
     assert make_config("spinn", units=8).replace(model="tree") == make_config("tree", units=8)
     assert make_config("spinn").replace(recipe="paper") == make_config("spinn", "paper")
-    stored = RunConfig.from_stored(make_config("spinn", units=8).to_stored())
+    stored = RunConfig.from_stored({"config": make_config("spinn", units=8).to_stored()})
     assert stored.replace(model="tree") == make_config("tree", units=8)
 
 
@@ -110,13 +110,30 @@ def test_a_size_past_the_limits_is_refused_before_anything_is_built(settings, me
         make_config("spinn", **settings)
 
 
-def test_settings_that_the_first_release_lacks_are_stored_apart():
-    assert list(make_config(train=["a.csv"], hashed_words=0).to_stored()) == ["config"]
-    assert make_config(hashed_words=8).to_stored()["added_settings"] == {"hashed_words": 8}
+def test_a_config_survives_json():
     config = make_config(train=["a.csv", Path("b.csv")], label_map="1=neutral", hashed_words=0)
-    stored = json.loads(json.dumps(config.to_stored()))
-    assert stored["added_settings"] == {"train": ["a.csv", "b.csv"], "label_map": {"1": "neutral"}}
+    stored = json.loads(json.dumps({"config": config.to_stored()}))
     assert RunConfig.from_stored(stored) == config == make_config(**tomllib.loads(config.to_toml()))
+
+
+@pytest.mark.parametrize(
+    "start, change",
+    [
+        ({"model": "spinn"}, {"vectors": "none"}),
+        ({"model": "spinn", "vectors": "none"}, {"vectors": "a.txt"}),
+        ({"model": "spinn", "train_vectors": False}, {"vectors": "none"}),
+        ({"model": "lstm-100", "vectors": "none"}, {"vectors": "a.txt"}),
+        ({"model": "tree-deberta"}, {"init_from": "large"}),
+        ({"init_from": "large"}, {"init_from": "shipped"}),
+    ],
+)
+def test_replace_gives_what_make_config_would(start, change):
+    assert make_config(**start).replace(**change) == make_config(**{**start, **change})
+
+
+def test_a_run_to_fine_tune_passes_on_what_changes_its_answers():
+    assert make_config(init_from="large").restraint == 0.02
+    assert make_config(init_from="large", restraint=0).restraint == 0
 
 
 def test_showing_tensorflows_log_still_sets_the_backend(monkeypatch):

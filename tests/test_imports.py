@@ -16,9 +16,9 @@ ORDER = [
     "serving",
     "models",
     "layers",
+    "backbones",
     "engine",
     "data",
-    "pretrained",
     "vectors",
     "corpora",
     "readers",
@@ -56,7 +56,7 @@ def test_no_module_imports_from_a_folder_above_its_own():
         for path, part in edges
         if ORDER.index(part) < ORDER.index(path.parts[0].removesuffix(".py"))
     ]
-    assert not upward
+    assert upward == [("config/run_config.py", "storage")]  # To inherit from a stored run.
 
 
 def test_the_engine_has_no_keras_and_so_no_weights():

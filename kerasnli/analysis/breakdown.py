@@ -9,7 +9,7 @@ import numpy as np
 
 from kerasnli.analysis.metrics import accuracy
 from kerasnli.analysis.outcomes import Outcomes
-from kerasnli.config.reading import label_key
+from kerasnli.config.labels import label_key
 
 _LENGTH_BINS = 10
 _ERRORS_SHOWN = 15

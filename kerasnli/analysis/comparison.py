@@ -7,8 +7,7 @@ from typing import Any
 import numpy as np
 from scipy import optimize, stats
 
-from kerasnli.analysis.labels import TWO_WAY_NOTE
-from kerasnli.analysis.metrics import accuracy, counted, format_columns, is_correct
+from kerasnli.analysis.metrics import TWO_WAY_NOTE, accuracy, counted, format_columns, is_correct
 from kerasnli.errors import InputError
 
 _Z_95 = stats.norm.ppf(0.975)

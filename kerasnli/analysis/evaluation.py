@@ -1,6 +1,7 @@
 """Applying runs to labelled pairs."""
 
 import dataclasses
+import logging
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import Any
@@ -8,15 +9,18 @@ from typing import Any
 import numpy as np
 
 from kerasnli.analysis import metrics
-from kerasnli.analysis.labels import collapses, places, reading_for
 from kerasnli.analysis.outcomes import Outcomes
-from kerasnli.config import ReadOptions
+from kerasnli.analysis.read_options import reading_for
+from kerasnli.config import LabelSet, ReadOptions
+from kerasnli.config.reading import InheritedOptions
 from kerasnli.constants import TWO_WAY
 from kerasnli.corpora.sources import read_source
 from kerasnli.errors import InputError
 from kerasnli.readers.pairs import PairSet
 from kerasnli.runs.explanation import Explanation
 from kerasnli.runs.run import Run
+
+logger = logging.getLogger(__name__)
 
 _DEFAULT_OPTIONS = ReadOptions()
 
@@ -46,7 +50,7 @@ def gather_outcomes(run: Run, source: Any, options: ReadOptions, history: list[d
     encoded = run.preprocessor.encode(given, skip_bad_rows=options.skip_bad_rows)
     corpus, pairs = encoded.corpus, encoded.corpus.pairs.pairs
     answers = run.answers(encoded, features=True)
-    place = places(run.labels, given.labels)
+    place = _places(run, given)
 
     def explain(rows: Sequence[int]) -> list[Explanation]:  # Every pair's would not fit in memory.
         chosen = dataclasses.replace(given, pairs=[pairs[row] for row in rows])
@@ -64,11 +68,11 @@ def gather_outcomes(run: Run, source: Any, options: ReadOptions, history: list[d
         features=answers.features,
         history=history,
         skipped=corpus.pairs.skipped,
-        explain=explain if run.model.explains else None,
+        explain=explain if run.config.preset.explains else None,
         names=given.labels,
         collapsed=(
             place[answers.probabilities.argmax(axis=1)]
-            if collapses(run.labels, given.labels)
+            if run.labels.collapses_to(given.labels)
             else None
         ),
         unknown_words=[encoded.unknown_words(row) for row in range(len(encoded))],
@@ -76,12 +80,14 @@ def gather_outcomes(run: Run, source: Any, options: ReadOptions, history: list[d
 
 
 def _read(runs: Mapping[str, Run], source: Any, options: ReadOptions) -> PairSet:
-    reading = reading_for({name: run.labels for name, run in runs.items()}, options)
+    reading = reading_for({name: run.config for name, run in runs.items()}, options)
+    if isinstance(reading, InheritedOptions):
+        logger.info("labels are read as in training: %s", reading.label_map or reading.label_order)
     try:
         pairs = read_source(source, reading, two_way=True)
     except InputError:
         # The usual three in another order take a two-way file too, but no guess at numbers.
-        if reading.labels is None or not collapses(reading.labels, TWO_WAY):
+        if reading.labels is None or not LabelSet(reading.labels).collapses_to(TWO_WAY):
             raise
         usual = None
         with suppress(InputError):
@@ -90,7 +96,7 @@ def _read(runs: Mapping[str, Run], source: Any, options: ReadOptions) -> PairSet
             raise
         pairs = usual
     for run in runs.values():
-        places(run.labels, pairs.labels)  # Refuses a run before any is applied.
+        _places(run, pairs)  # Refuses a run before any is applied.
     return pairs
 
 
@@ -98,7 +104,16 @@ def _predict(run: Run, pairs: PairSet, options: ReadOptions) -> tuple[PairSet, n
     """Returns the pairs that a run can take, and its answers as indices into their labels."""
     encoded = run.preprocessor.encode(pairs, skip_bad_rows=options.skip_bad_rows)
     likeliest = run.probabilities(encoded).argmax(axis=1)
-    return encoded.corpus.pairs, places(run.labels, pairs.labels)[likeliest]
+    return encoded.corpus.pairs, _places(run, pairs)[likeliest]
+
+
+def _places(run: Run, pairs: PairSet) -> np.ndarray:
+    if (places := run.labels.places_in(pairs.labels)) is None:
+        raise InputError(
+            f"a run with the labels {run.labels} cannot be scored on pairs with the labels "
+            f"{LabelSet(pairs.labels)}. If some mean the same, rename the pairs' with --label-map."
+        )
+    return places
 
 
 def _labels(pairs: PairSet) -> np.ndarray:
@@ -106,5 +121,5 @@ def _labels(pairs: PairSet) -> np.ndarray:
 
 
 def _account(runs: Sequence[Run], pairs: PairSet) -> dict[str, Any]:
-    two_way = any(collapses(run.labels, pairs.labels) for run in runs)
+    two_way = any(run.labels.collapses_to(pairs.labels) for run in runs)
     return {"skipped": pairs.skipped} | ({"two_way": True} if two_way else {})

@@ -8,10 +8,13 @@ from typing import Any
 
 import numpy as np
 
-from kerasnli.analysis.labels import TWO_WAY_NOTE
 from kerasnli.constants import LABELS
 from kerasnli.errors import InputError, printable
 
+TWO_WAY_NOTE = (
+    "Two-way score: entailment against the rest. "
+    "An answer of neutral or contradiction counts as not_entailment."
+)
 MOST_IN_MATRIX = 12  # Labels. With more, a confusion matrix is too wide to read.
 _CONFUSIONS_LISTED = 15
 _CALIBRATION_BINS = 10

@@ -1,19 +1,18 @@
 """What `check` and `classify` share: their flags, and the way from rows to answers."""
 
 import argparse
-import pickle
 import sys
-import tempfile
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from itertools import islice, tee
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from kerasnli.cli import console, options
-from kerasnli.cli.writer import columns_of, write_predictions
+from kerasnli.cli import options
+from kerasnli.cli.spool import spooled
+from kerasnli.cli.writer import write_predictions
 from kerasnli.readers.columns import OtherTexts
-from kerasnli.readers.pairs import Pair
-from kerasnli.storage.manifest import Manifest, locate
-from kerasnli.tasks.scoring import entailment_index
+from kerasnli.readers.pairs import Pair, PairSet
+from kerasnli.storage.stored_run import find_run
+from kerasnli.tasks.predictor import entailment_index
 
 if TYPE_CHECKING:
     from kerasnli.runs.run import Run
@@ -27,7 +26,7 @@ Answer = TypeVar("Answer")
 def add_arguments(parser: argparse.ArgumentParser, *texts: str) -> None:
     """Adds the common flags, and one to name the column of each of `texts`."""
     parser.add_argument("--json", action="store_true", help="JSON Lines, with the input's columns")
-    parser.add_argument("--run", help='a run folder, "shipped" (the default) or "large"')
+    parser.add_argument("--run", help=options.RUN_HELP)
     options.add_loading_arguments(parser)
     group = parser.add_argument_group("reading files")
     for text in texts:
@@ -52,39 +51,21 @@ def answer(
     describe: Callable[[Answer], str],
     unit: str,
 ) -> None:
-    """Prints an answer for each row as it comes: its `record` with `--json`, or else described.
-
-    All rows are first read into a temporary file, so a bad one is found before the work starts.
-    """
+    """Prints an answer for each row as it comes: its `record` with `--json`, or else described."""
     from tqdm import tqdm
 
-    entailment_index(Manifest.read(locate(args.run)).config.labels)
-    with tempfile.TemporaryFile() as spool:
-        columns: dict[str, None] = {}
-        sizes, rows = [], iter(rows)
-        while chunk := list(islice(rows, _ROWS_AT_A_TIME)):
-            columns |= dict.fromkeys(columns_of(chunk))
-            sizes.append(len(chunk))
-            pickle.dump(chunk, spool)
-        spool.seek(0)
-        kept: Iterator[Pair] = (row for _ in sizes for row in pickle.load(spool))
-        asked, shown = tee(kept)
-
-        if args.run is None:
-            console.note("note: this is the small, offline model. --run large is more accurate.")
+    entailment_index(find_run(args.run).config.labels)
+    rows = iter(rows)
+    with spooled(map(PairSet, iter(lambda: list(islice(rows, _ROWS_AT_A_TIME)), []))) as spool:
+        asked, shown = tee(row for chunk in spool.chunks for row in chunk.pairs)
         trained = options.load_run(args.run, args)
         quiet = not sys.stderr.isatty() or sys.stdout.isatty()
         answers = zip(shown, work(trained, asked), strict=True)
         for row, found in tqdm(
-            answers, total=sum(sizes), unit=f" {unit}", delay=5, leave=False, disable=quiet
+            answers, total=spool.rows, unit=f" {unit}", delay=5, leave=False, disable=quiet
         ):
             if args.json:
-                write_predictions(sys.stdout, [row], [record(found)], "jsonl", columns)
+                write_predictions(sys.stdout, [row], [record(found)], "jsonl", spool.columns)
             else:
                 print(describe(found))
             sys.stdout.flush()
-
-
-def shares(named: dict[str, float]) -> str:
-    """Names and probabilities on one line, as `predict` shows them."""
-    return "  ".join(f"{name} {share:.3f}" for name, share in named.items())

@@ -6,10 +6,11 @@ from collections.abc import Iterable
 from typing import Any
 
 from kerasnli.cli import answering
+from kerasnli.cli.writer import shares
 from kerasnli.errors import InputError
 from kerasnli.readers.pairs import Pair
 from kerasnli.readers.text_files import Texts, stream_texts
-from kerasnli.tasks.scoring import read_text
+from kerasnli.tasks.inputs import read_text
 from kerasnli.tasks.zero_shot import TEMPLATE, Classification, ZeroShot
 
 HELP = "give a text one of your own labels, with no training"
@@ -55,4 +56,4 @@ def _rows(args: argparse.Namespace) -> Iterable[Pair]:
 
 
 def _describe(found: Classification) -> str:
-    return f"{found.label}\t{answering.shares(found.scores)}"
+    return f"{found.label}\t{shares(found.scores)}"

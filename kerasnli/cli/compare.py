@@ -11,9 +11,7 @@ HELP = "put runs side by side on the same pairs, with a paired test against the 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("file", metavar="FILE", help="labelled pairs, or tfds:NAME/SPLIT")
-    parser.add_argument(
-        "runs", nargs="+", metavar="RUN", help="two or more run folders, shipped or large"
-    )
+    parser.add_argument("runs", nargs="+", metavar="RUN", help="two or more runs")
     parser.add_argument("--json", action="store_true", help="print the result as JSON")
     options.add_loading_arguments(parser)
     options.add_reading_arguments(parser)

@@ -39,7 +39,7 @@ def run(args: argparse.Namespace) -> None:
     from kerasnli.analysis.evaluation import evaluate
     from kerasnli.analysis.metrics import format_score
     from kerasnli.corpora.demo_corpus import make_corpus
-    from kerasnli.runs.run import load
+    from kerasnli.runs.loading import load
     from kerasnli.training.trainer import train
 
     corpus = dict(zip(("train", "dev"), make_corpus(), strict=True))

@@ -1,6 +1,7 @@
 """`kerasnli models`"""
 
 import argparse
+from types import SimpleNamespace
 
 from kerasnli.config.presets import PRESETS
 from kerasnli.runtime import import_tensorflow_quietly
@@ -18,11 +19,17 @@ def run(args: argparse.Namespace) -> None:
     import numpy as np
 
     from kerasnli.models import build_model
+    from kerasnli.models.pair_model import model_class
 
     print(f"{'model':<13}{'parameters':>10}  {'what':<34}source")
     for name, preset in PRESETS.items():
-        config = make_config(name, train_vectors=False)
-        width = 1152 if config.leaves else 100 if config.vectors.endswith(".100d") else 300
-        count = build_model(config, np.zeros((2, width), np.float32)).count_trainable()
+        config = make_config(name).with_values({"train_vectors": False})
+        if preset.has_backbone:  # Of the default checkpoint, only the width counts here.
+            stand_in = SimpleNamespace(output_dim=1152)
+            model = model_class(preset.stored_as)(config, 2, 1152, stand_in)
+        else:
+            width = 100 if config.vectors.endswith(".100d") else 300
+            model = build_model(config, np.zeros((2, width), np.float32))
+        count = model.count_trainable()
         print(f"{name:<13}{count:>10,}  {preset.summary:<34}{preset.source}", flush=True)
     print("\nParameters are the trainable ones with the default vectors, leaves aside.")

@@ -4,7 +4,7 @@ import argparse
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any
 
-from kerasnli.analysis.labels import check_flag, reading_for
+from kerasnli.analysis.read_options import check_flag, reading_for
 from kerasnli.cli.paths import check_config
 from kerasnli.config import SETTINGS, ReadOptions, Role, RunConfig, names_with
 from kerasnli.config.setting import settings_of
@@ -12,13 +12,12 @@ from kerasnli.constants import LABELS
 from kerasnli.errors import InputError
 from kerasnli.runtime import import_tensorflow_quietly
 from kerasnli.storage.configs import resolve
-from kerasnli.storage.hub import find_checkpoint
-from kerasnli.storage.manifest import Manifest, locate
+from kerasnli.storage.stored_run import DEFAULT_RUN, find_run
 
 if TYPE_CHECKING:
     from kerasnli.runs.run import Run
 
-RUN_HELP = 'a run folder, "large", or "shipped" (the default)'
+RUN_HELP = '"large" (the default), "shipped", a run folder, a .keras file or a checkpoint'
 _METAVARS = {int: "N", float: "X"}
 
 
@@ -52,10 +51,10 @@ def read_options(args: argparse.Namespace) -> ReadOptions:
 def scoring_options(args: argparse.Namespace, runs: Sequence[str | None]) -> ReadOptions:
     """The `ReadOptions` of the flags, once they and the runs agree on the labels."""
     reading = read_options(args)
-    labels = {run or "the shipped model": Manifest.read(locate(run)).config.labels for run in runs}
+    configs = {run or DEFAULT_RUN: find_run(run).config for run in runs}
     if args.labels is not None:  # `ReadOptions` does not tell the usual three from no flag.
-        check_flag(reading.labels or LABELS, labels)
-    reading_for(labels, reading)
+        check_flag(reading.labels or LABELS, configs)
+    reading_for(configs, reading)
     return reading
 
 
@@ -76,16 +75,14 @@ def add_loading_arguments(parser: argparse.ArgumentParser) -> None:
 
 def add_leaves_argument(parser: argparse.ArgumentParser) -> None:
     """Adds `--leaves`, for a run that is already trained."""
-    add_setting(parser, "leaves", help="where the run's pretrained leaves are, if it has any")
+    add_setting(parser, "leaves", help="where the run's checkpoint is, if it has one")
 
 
 def load_run(run: str | None, args: argparse.Namespace) -> "Run":
     """Opens a run as the flags say. A name that is none is refused before TensorFlow's import."""
-    description = Manifest.read(locate(run))
-    if description.config.leaves:
-        find_checkpoint(vars(args).get("leaves") or description.config.leaves, description.leaves)
+    find_run(run).checkpoint(vars(args).get("leaves"))
     import_tensorflow_quietly()
-    from kerasnli.runs.run import load
+    from kerasnli.runs.loading import load
 
     names = vars(args).keys() & {"trees", "leaves", *names_with(Role.MACHINE)}
     return load(run, **_given(args, names))

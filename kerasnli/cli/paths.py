@@ -12,15 +12,14 @@ from kerasnli.errors import InputError
 from kerasnli.outputs import check_folder
 from kerasnli.readers.containers import open_source
 from kerasnli.storage.configs import teacher_columns
-from kerasnli.storage.hub import checkpoint_to_train
-from kerasnli.storage.manifest import Manifest, locate
+from kerasnli.storage.stored_run import checkpoint_to_train, find_run, teachers_leaves
 
 
 def check_paths(args: argparse.Namespace) -> None:
     """Raises InputError for an input, run or parser that is not there, or an unusable `--out`."""
     _check_sources(args)
     for run in _values(args, "run", "runs"):
-        Manifest.read(locate(run))
+        find_run(run)
     if args.command not in ("predict", "report"):  # These write files, and check them themselves.
         for out in _values(args, "out"):
             check_folder(Path(out))
@@ -35,10 +34,12 @@ def check_config(config: RunConfig) -> None:
         local_file(config.vectors)
     if config.snli and not os.path.exists(config.snli):
         raise InputError(f"--snli {config.snli}: no such file or folder.")
-    if config.leaves:
+    if config.preset.has_backbone:
         checkpoint_to_train(config)
     if config.teacher:
-        teacher_columns(Manifest.read(locate(config.teacher)).config.labels, config.labels)
+        teacher = find_run(config.teacher)
+        teacher_columns(teacher.config.labels, config.labels)
+        teacher.checkpoint(teachers_leaves(config, teacher))
 
 
 def _check_sources(named: argparse.Namespace | RunConfig) -> None:

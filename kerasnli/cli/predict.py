@@ -2,23 +2,21 @@
 
 import argparse
 import os
-import pickle
 import sys
-import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple, TextIO
+from typing import TYPE_CHECKING, Any, TextIO
 
 from kerasnli.cli import console, options
-from kerasnli.cli.writer import columns_of, write_predictions
-from kerasnli.config.presets import FEATURES, SIDE_BY_SIDE
+from kerasnli.cli.spool import spooled
+from kerasnli.cli.writer import shares, write_predictions
 from kerasnli.errors import InputError, printable
 from kerasnli.outputs import check_output, output_path
 from kerasnli.readers.pair_files import pairs_from_records, stream_pairs
 from kerasnli.readers.pairs import Pair, PairSet
 from kerasnli.runtime import untraced_if_brief
-from kerasnli.storage.manifest import Manifest, locate
+from kerasnli.storage.stored_run import find_run
 
 if TYPE_CHECKING:
     from kerasnli.runs.explanation import Explanation
@@ -30,12 +28,6 @@ HELP = "label one pair, or a file of pairs"
 CHUNK, EXPLAINED_CHUNK = 1024, 64
 
 Row = dict[str, Any]
-
-
-class _Input(NamedTuple):
-    chunks: Iterator[PairSet]
-    pairs: int
-    columns: list[str]
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -61,14 +53,14 @@ def run(args: argparse.Namespace) -> None:
     by_name = out is not None and out.suffix.lower() == ".csv" and not args.json
     form = "csv" if args.csv or by_name else "jsonl" if args.json or out else "text"
     _check(args, form)
-    with _read_ahead(_read(args)) as given:
+    with spooled(_read(args)) as given:
         trained = options.load_run(args.run, args)
         with (
             _opened(out, form) as (stream, exact),
             untraced_if_brief(args.premise, args.hypothesis),
         ):
             quiet = stream.isatty() or not sys.stderr.isatty()
-            bar = tqdm(total=given.pairs, unit=" pairs", delay=5, leave=False, disable=quiet)
+            bar = tqdm(total=given.rows, unit=" pairs", delay=5, leave=False, disable=quiet)
             with bar:
                 for number, (pairs, rows) in enumerate(_score(trained, given.chunks, args)):
                     if form == "text":
@@ -87,9 +79,8 @@ def _check(args: argparse.Namespace, form: str) -> None:
         raise InputError("give a premise and a hypothesis, each in quotes, or else --input FILE.")
     if args.explain and form == "csv":
         raise InputError("attention weights do not fit in CSV. Use --explain with --json.")
-    folder = locate(args.run)
-    config = Manifest.read(folder).config
-    if args.explain and config.preset.parts[1] in (SIDE_BY_SIDE, FEATURES):
+    config, folder = find_run(args.run)[:2]
+    if args.explain and not config.preset.explains:
         raise InputError(f'"{config.model}" has no attention, so it cannot explain.')
     if args.out is not None:
         check_output(args.out, [args.input, folder])
@@ -101,24 +92,6 @@ def _read(args: argparse.Namespace) -> Iterable[PairSet]:
         return [pairs_from_records([row], "the arguments", labelled=False)]
     size = EXPLAINED_CHUNK if args.explain else CHUNK
     return stream_pairs(args.input, options.read_options(args), size)
-
-
-@contextmanager
-def _read_ahead(chunks: Iterable[PairSet]) -> Iterator[_Input]:
-    """Reads all chunks into a temporary file that has no name, to give them back one by one.
-
-    Reading is quick beside scoring. So a bad row is found before the work starts, and the
-    output's columns are known even where only the last row has one of them.
-    """
-    columns: dict[str, None] = {}
-    sizes = []
-    with tempfile.TemporaryFile() as spool:
-        for chunk in chunks:
-            columns |= dict.fromkeys(columns_of(chunk.pairs))
-            sizes.append(len(chunk))
-            pickle.dump(chunk, spool)
-        spool.seek(0)
-        yield _Input((pickle.load(spool) for _ in sizes), sum(sizes), list(columns))
 
 
 @contextmanager
@@ -161,8 +134,7 @@ def _score(
 
 def _describe(row: Row) -> str:
     """One line of the label, a tab and each label's probability, and then any explanation."""
-    shares = "  ".join(f"{name} {share:.3f}" for name, share in row["probabilities"].items())
-    line = f"{row['label']}\t{shares}\n"
+    line = f"{row['label']}\t{shares(row['probabilities'])}\n"
     return line + _describe_attention(row["explanation"]) if "explanation" in row else line
 
 

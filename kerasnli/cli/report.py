@@ -5,7 +5,8 @@ from pathlib import Path
 
 from kerasnli.cli import options
 from kerasnli.outputs import check_output
-from kerasnli.storage.manifest import locate, read_history
+from kerasnli.storage.manifest import read_history
+from kerasnli.storage.stored_run import find_run
 
 HELP = "analyse a run on labelled pairs, in one HTML page"
 
@@ -21,7 +22,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     from kerasnli.analysis.report import check_target, write_report
 
-    inputs = [args.file, locate(args.run)]
+    folder = find_run(args.run).path
+    inputs = [args.file, folder]
     check_output(args.out, inputs)
     check_target(args.out)
     check_output(args.out.with_suffix(".json"), inputs)
@@ -29,6 +31,6 @@ def run(args: argparse.Namespace) -> None:
     trained = options.load_run(args.run, args)
     from kerasnli.analysis.evaluation import gather_outcomes
 
-    outcomes = gather_outcomes(trained, args.file, reading, read_history(args.run))
+    outcomes = gather_outcomes(trained, args.file, reading, read_history(folder))
     write_report(outcomes, args.out)
     print(f"{args.out}\n{args.out.with_suffix('.json')}")

@@ -4,7 +4,7 @@ import argparse
 import os
 from pathlib import Path
 
-from kerasnli.analysis.labels import TWO_WAY_NOTE
+from kerasnli.analysis.metrics import TWO_WAY_NOTE
 from kerasnli.cli import options
 from kerasnli.config import read_toml
 from kerasnli.errors import InputError
@@ -31,7 +31,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     hosts.add_argument(
         "--listen",
         metavar="HOST:PORT",
-        help="let workers of other hosts join; the port has no authentication",
+        help="let workers of other hosts, which share --out, join",
     )
     hosts.add_argument("--join", metavar="HOST:PORT", help="work for the chief that listens there")
     options.add_training_arguments(parser)

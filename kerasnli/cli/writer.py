@@ -123,3 +123,8 @@ def _cell(value: Any, labels: Collection[str], exact: bool) -> str:
     text = text.encode("utf-8", "backslashreplace").decode()
     is_formula = _FORMULA.match(text) and not _HARMLESS.fullmatch(text) and text not in labels
     return f"'{text}" if is_formula else text
+
+
+def shares(named: Mapping[str, float]) -> str:
+    """Names and probabilities on one line."""
+    return "  ".join(f"{name} {share:.3f}" for name, share in named.items())

@@ -1,8 +1,8 @@
-"""The named models: which parts each is made of, its sizes and its recipes."""
+"""The named models: their sizes and their recipes."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Any
 
 from kerasnli.constants import DEFAULT_LEAVES
 from kerasnli.errors import InputError
@@ -59,83 +59,73 @@ _FINE_TUNING_FAST: Settings = {
 }
 
 
-class Part(NamedTuple):
-    """A class, as "module.Class" under `kerasnli.models`, and the owners of settings that it is."""
+# The owners of settings that each kind of encoder brings. `models/architectures.py` has the parts.
+_LSTM = ("states", "layers")
+_STACK = (*_LSTM, "stack", "trees")
 
-    path: str
-    owners: tuple[str, ...] = ()
-
-
-MEAN = Part("encoders.MeanOfWords")
-LSTM = Part("encoders.SharedLSTM", ("states", "layers"))
-TWO_LSTMS = Part("encoders.ChainedLSTMs", ("states", "layers"))
-STACK = Part("encoders.StackTreeLSTM", ("states", "layers", "stack", "trees"))
-CONTEXT = Part("encoders.ContextTreeLSTM", ("states", "trees"))
-OVER_LEAVES = Part("pretrained.LeafTreeLSTM", ("states", "trees", "pretrained"))
-
-SIDE_BY_SIDE = Part("matchers.SideBySide")
-FEATURES = Part("matchers.PairFeatures")
-ONE_LOOK = Part("matchers.OneLook", ("attention",))
-IN_ORDER = Part("matchers.LookInOrder", ("attention",))
-UP_THE_TREE = Part("matchers.LookUpTheTree", ("attention",))
-ALIGNMENT = Part("matchers.AlignAndCompare", ("alignment",))
-BESIDE_VERDICT = Part("pretrained.AlignBesideVerdict")
-
-NORMALISED = Part("heads.NormalisedHead")
-PLAIN = Part("heads.PlainHead")
-TANH = Part("heads.TanhHead", ("tanh head",))
-CORRECTING = Part("pretrained.CorrectingHead", ("correction",))
-
-PRETRAINED_MODEL = "tree-deberta"
+PRETRAINED_MODEL, CHECKPOINT_MODEL = "tree-deberta", "deberta"
 HASHED_WORDS = 1024  # In the `fast` recipe. The papers give all unknown words one vector.
+_OVER_BACKBONE: Settings = {
+    "leaves": DEFAULT_LEAVES,
+    "strict_checkpoint": True,
+    "mlp_units": 256,
+    "mlp_layers": 1,
+    "embedding_dropout": 0.1,
+    "mlp_dropout": 0.1,
+    "learning_rate": 1e-3,
+    "batch_size": 64,
+    "epochs": 3,
+}
 
 
 @dataclass(frozen=True)
 class Preset:
-    """A model: an encoder, a matcher and a head over leaves, with their settings.
+    """A model's settings.
 
     Attributes:
+        has: The owners of settings that it has, beside those of every model.
         settings: What both recipes change in `RunConfig`'s defaults.
         paper: What the `paper` recipe changes besides. None where there is no paper.
         fast: What the `fast` recipe changes besides.
-        fine_tuning: What `init_from` changes besides.
         stored_as: The class name in its Keras files, where it also names an ensemble's members.
     """
 
-    parts: tuple[Part, Part, Part]
+    has: tuple[str, ...]
     summary: str
     source: str
     settings: Settings = field(default_factory=dict)
     paper: Settings | None = None
     fast: Settings = field(default_factory=dict)
-    fine_tuning: Settings = field(default_factory=dict)
     stored_as: str = "PairModel"
 
     @property
     def owners(self) -> set[str]:
-        """The owners of settings that it has."""
-        always = {"run", "reader", "leaves", "head", "optimizer"}
-        return always.union(*(part.owners for part in self.parts))
+        """All owners of settings that it has."""
+        return {"run", "reader", "head", "optimizer", *self.has}
 
     @property
     def uses_trees(self) -> bool:
         """Whether it reads transitions."""
-        return "trees" in self.owners
+        return "trees" in self.has
 
     @property
-    def is_pretrained(self) -> bool:
-        """Whether its leaves are a frozen transformer, and not a table of word vectors."""
-        return "pretrained" in self.owners
+    def has_backbone(self) -> bool:
+        """Whether it stands on a transformer, and not on a table of word vectors."""
+        return "backbone" in self.has
+
+    @property
+    def explains(self) -> bool:
+        """Whether the parts of a hypothesis attend over the premise."""
+        return not {"attention", "alignment", "phrases"}.isdisjoint(self.has)
 
 
 def _spinn(summary: str, source: str, **settings: Any) -> Preset:
-    parts = (STACK, FEATURES, NORMALISED)
-    return Preset(parts, summary, source, settings, _GUPTA, stored_as="SPINN")
+    return Preset(_STACK, summary, source, settings, _GUPTA, stored_as="SPINN")
 
 
 PRESETS = {
     "bow": Preset(
-        (MEAN, SIDE_BY_SIDE, TANH),
+        ("tanh head",),
         "mean of word vectors",
         "de Lichy 3.2",
         {"vectors": "glove.6B.100d", "mlp_units": 60, "embedding_dropout": 0},
@@ -144,7 +134,7 @@ PRESETS = {
         stored_as="BagOfWords",
     ),
     "lstm-100": Preset(
-        (LSTM, SIDE_BY_SIDE, TANH),
+        (*_LSTM, "tanh head"),
         "shared 100D LSTM",
         "de Lichy 3.3",
         _LICHY_SIZES,
@@ -153,7 +143,7 @@ PRESETS = {
         stored_as="SmallLSTM",
     ),
     "lstm-att": Preset(
-        (TWO_LSTMS, ONE_LOOK, TANH),
+        (*_LSTM, "attention", "tanh head"),
         "two LSTMs, one attention",
         "de Lichy 2.2, 3.4",
         _LICHY_SIZES,
@@ -162,14 +152,14 @@ PRESETS = {
         stored_as="AttentiveLSTM",
     ),
     "lstm": Preset(
-        (LSTM, FEATURES, NORMALISED),
+        _LSTM,
         "300D LSTM encoder",
         "Gupta and Desai, table 2",
         paper=_GUPTA,
         stored_as="LSTM",
     ),
     "match-lstm": Preset(
-        (LSTM, IN_ORDER, NORMALISED),
+        (*_LSTM, "attention"),
         "LSTM, word-by-word attention",
         "Gupta and Desai, table 2",
         {"mlp_layers": 0},
@@ -181,7 +171,7 @@ PRESETS = {
     "spinn": _spinn("TreeLSTM with tracker", "Gupta and Desai 4.1"),
     "deep-tree": _spinn("stacked TreeLSTMs", "Gupta and Desai 4.2", num_layers=2),
     "linear-att": Preset(
-        (STACK, IN_ORDER, NORMALISED),
+        (*_STACK, "attention"),
         "constituent attention, LSTM",
         "Gupta and Desai 4.3.1",
         paper=_GUPTA,
@@ -189,7 +179,7 @@ PRESETS = {
         stored_as="LinearAtt",
     ),
     "tree-att": Preset(
-        (STACK, UP_THE_TREE, NORMALISED),
+        (*_STACK, "attention"),
         "constituent attention, TreeLSTM",
         "Gupta and Desai 4.3.2",
         paper=_GUPTA,
@@ -197,7 +187,7 @@ PRESETS = {
         stored_as="TreeAtt",
     ),
     "tree-align": Preset(
-        (CONTEXT, ALIGNMENT, PLAIN),
+        ("states", "trees", "alignment"),
         "BiLSTM, TreeLSTM, alignment",
         "ours, after Chen et al. 2017",
         {
@@ -215,22 +205,14 @@ PRESETS = {
         stored_as="TreeAlign",
     ),
     PRETRAINED_MODEL: Preset(
-        (OVER_LEAVES, BESIDE_VERDICT, CORRECTING),
+        ("backbone", "states", "trees", "phrases"),
         "DeBERTa-v3, TreeLSTM, alignment",
         "ours, over He et al. 2021",
-        {
-            "leaves": DEFAULT_LEAVES,
-            "units": 128,
-            "mlp_units": 256,
-            "mlp_layers": 1,
-            "embedding_dropout": 0.1,
-            "mlp_dropout": 0.1,
-            "learning_rate": 1e-3,
-            "batch_size": 64,
-            "epochs": 3,
-        },
-        fine_tuning={},
+        {**_OVER_BACKBONE, "units": 128},
         stored_as="TreeDeberta",
+    ),
+    CHECKPOINT_MODEL: Preset(
+        ("backbone",), "DeBERTa-v3 alone", "He et al. 2021", _OVER_BACKBONE, stored_as="Deberta"
     ),
 }
 
@@ -251,11 +233,10 @@ def preset_values(said: Mapping[str, Any]) -> Settings:
     if of_recipe is None:
         raise InputError(f'"{model}" comes from no paper, so its only recipe is "fast".')
     values = {"model": model, **preset.settings, **of_recipe}
-    if not on_paper and not preset.is_pretrained:
-        values["hashed_words"] = HASHED_WORDS
+    if not preset.has_backbone:
+        values |= {"rare_words": False, "hashed_words": 0 if on_paper else HASHED_WORDS}
     if said.get("init_from") is not None:
         values |= _FINE_TUNING if on_paper else _FINE_TUNING | _FINE_TUNING_FAST
-        values |= preset.fine_tuning
     elif said.get("vectors") == "none":  # Random vectors are of no use frozen.
         values["train_vectors"] = True
     return values

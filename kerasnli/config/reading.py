@@ -6,18 +6,10 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from kerasnli.config.labels import label_key
 from kerasnli.config.setting import Role, check_settings, setting
 from kerasnli.constants import LABELS, MAX_LABELS
 from kerasnli.errors import InputError
-
-_WHOLE_NUMBER = re.compile(r"([-+]?[0-9]{1,9})(?:[.,]0*)?")
-
-
-def label_key(value: object) -> str:
-    """What is compared of a label: "Yes" is "yes", and 1.0 and "+1" are "1"."""
-    text = str(value).strip().casefold().replace("\N{MINUS SIGN}", "-")
-    number = _WHOLE_NUMBER.fullmatch(text)
-    return str(int(number[1])) if number else text
 
 
 class _LabelMap(dict[str, str]):
@@ -31,7 +23,7 @@ def _option(help: str, default: Any = None, **declaration: Any) -> Any:
     return setting(default, help, "reader", **{"role": Role.DATA, **declaration})
 
 
-def _items(value: Any, flag: str) -> list[str]:
+def comma_list(value: Any, flag: str) -> list[str]:
     """Reads a list, or a flag's text, which is one row of CSV."""
     if isinstance(value, str):
         value = next(csv.reader([" ".join(value.splitlines())], skipinitialspace=True))
@@ -52,7 +44,7 @@ def _check_names(names: list[str], flag: str) -> None:
 
 
 def _labels(value: Any) -> tuple[str, ...] | None:
-    names = _items(value, "--labels")
+    names = comma_list(value, "--labels")
     if not 2 <= len(names) <= MAX_LABELS:
         raise InputError(
             f"--labels must name 2 to {MAX_LABELS} labels, such as no,yes. It names {len(names)}."
@@ -64,7 +56,7 @@ def _labels(value: Any) -> tuple[str, ...] | None:
 def _label_map(value: Any) -> Mapping[str, str] | None:
     if not isinstance(value, Mapping):
         entries = []
-        for entry in _items(value, "--label-map"):
+        for entry in comma_list(value, "--label-map"):
             if not (match := re.fullmatch("(.+)=(.+)", entry)):  # Either side may be "=" itself.
                 raise InputError(
                     f"--label-map takes FROM=TO,..., such as 1=entailment,0=neutral, not {entry!r}."
@@ -72,20 +64,20 @@ def _label_map(value: Any) -> Mapping[str, str] | None:
             entries.append(match.groups())
     else:
         entries = list(value.items())
-    old, new = (_items([entry[side] for entry in entries], "--label-map") for side in (0, 1))
+    old, new = (comma_list([entry[side] for entry in entries], "--label-map") for side in (0, 1))
     _check_names(old, "--label-map")
     return _LabelMap(zip(old, new, strict=True)) or None
 
 
 def _columns(value: Any) -> tuple[str, ...]:
-    names = _items(value, "--columns")
+    names = comma_list(value, "--columns")
     if len(names) < 2:
         raise InputError("--columns must name each column, such as premise,hypothesis,label.")
     return tuple(names)
 
 
 def _label_order(value: Any) -> tuple[str, ...]:
-    given = _items(value, "--label-order")
+    given = comma_list(value, "--label-order")
     order = tuple(map(label_key, given))
     if sorted(order) != sorted(LABELS):
         raise InputError(
@@ -119,6 +111,7 @@ class ReadOptions:
     hypothesis_parse_column: str | None = _option("if it has an unusual name")
     label_order: tuple[str, ...] | None = _option(
         "the labels that 0, 1 and 2 stand for (default: entailment,neutral,contradiction)",
+        role=Role.DATA | Role.HABIT,
         metavar="A,B,C",
         parse=_label_order,
     )
@@ -134,6 +127,7 @@ class ReadOptions:
     )
     label_map: Mapping[str, str] | None = _option(
         "renames values of the label column, numbers too",
+        role=Role.DATA | Role.HABIT,
         metavar="FROM=TO,...",
         parse=_label_map,
         added=True,
@@ -144,6 +138,17 @@ class ReadOptions:
         parse=_columns,
         added=True,
     )
+    unlabelled: bool = _option(
+        "with --teacher: a training file without the label column has no labels",
+        False,
+        role=Role.DATA | Role.PLACE,
+        parse=bool,
+        added=True,
+    )
 
     def __post_init__(self) -> None:
         check_settings(self)
+
+
+class InheritedOptions(ReadOptions):
+    """Options whose label map or order is a run's. A file that names its numbers overrules it."""

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from kerasnli.config.labels import LabelSet
 from kerasnli.config.presets import PRETRAINED_MODEL, Preset, get_preset, preset_values
 from kerasnli.config.reading import ReadOptions
 from kerasnli.config.setting import Role, check_settings, setting, settings_of
@@ -21,6 +22,7 @@ PARSED = ("auto", "given", "parser")  # The sources of trees that come with a pa
 TREE_SOURCES = (*PARSED, "balanced", "left", "right")
 MAX_WEIGHTS = 10**9  # Training that many takes 16 GB before any batch.
 
+_NAME_A_PRESET = ("model", "recipe", "vectors", "init_from")  # What `preset_values` reads.
 _DATA, _SHAPE, _HABIT = Role.DATA, Role.SHAPE, Role.HABIT
 
 
@@ -67,10 +69,17 @@ class RunConfig:
     vectors: str = _place("glove.840B.300d", "word vectors", "FILE|NAME|none", "vocabulary")
     leaves: str | None = setting(
         None,
-        "pretrained leaves: a DeBERTa-v3 checkpoint on the Hugging Face hub, or on disk",
-        "pretrained",
+        "the backbone: a DeBERTa-v3 checkpoint on the Hugging Face hub, or on disk",
+        "checkpoint",
         role=_DATA | _HABIT | Role.PLACE,
         metavar="NAME|FOLDER",
+        added=True,
+    )
+    strict_checkpoint: bool = setting(
+        False,
+        "refuse a checkpoint whose classifier or added tokens would go unread",
+        "backbone",
+        role=_DATA | _SHAPE,
         added=True,
     )
     vector_width: int = setting(
@@ -88,16 +97,23 @@ class RunConfig:
         most=2**20,
         added=True,
     )
+    rare_words: bool = setting(
+        True,
+        "also store a word that has no pretrained vector and is in only one training sentence",
+        "vocabulary",
+        role=_DATA,
+        added=True,
+    )
     trees: str = setting(
         "auto", "where trees come from", "trees", role=_DATA | _HABIT, choices=TREE_SOURCES
     )
     parser: str | None = _place(None, "a parser, in place of the shipped one", "DIR", "parser")
-    init_from: str | None = _place(None, "a run to fine-tune: a folder, shipped or large", "RUN")
+    init_from: str | None = _place(None, "a run or a checkpoint to fine-tune", "RUN")
     new_words: bool = setting(
         False, "add the training words that it lacks", "fine-tuning", role=_DATA, added=True
     )
     teacher: str | None = _place(
-        None, "a run whose probabilities to learn: a folder, shipped or large", "RUN", added=True
+        None, "a run or a checkpoint whose probabilities to learn", "RUN", added=True
     )
     teacher_share: float = setting(
         0.5,
@@ -132,10 +148,18 @@ class RunConfig:
     )
     mlp_layers: int = _size(2, "how many hidden layers the head has", "head", 0, 64)
     members: int = _size(1, "train this many copies, and average their answers", "run", 1, 100)
-    embedding_dropout: float = setting(0.04, "the words' drop rate", "leaves", least=0, below=1)
+    embedding_dropout: float = setting(0.04, "the words' drop rate", "words", least=0, below=1)
     mlp_dropout: float = setting(0.04, "the head's drop rate", "head", least=0, below=1)
     train_vectors: bool = setting(
         False, "train the word vectors", "word table", role=_DATA | _HABIT
+    )
+    lora_rank: int = setting(
+        0,
+        "the backbone learns through adapters of this rank; 0 freezes it",
+        "backbone",
+        least=0,
+        most=256,
+        added=True,
     )
     hypothesis_only: bool = setting(False, "hide the premise, as a control", role=_HABIT)
     share_premises: bool = setting(True, "encode a premise once for all its pairs", "repeats")
@@ -150,7 +174,12 @@ class RunConfig:
     l2: float = setting(0.0, "the factor of the squared weights in the loss", "optimizer", least=0)
     clip_norm: float = setting(5.0, "the gradient's largest norm; 0 is any", "optimizer", least=0)
     restraint: float = setting(
-        0.0, "the factor of the correction's size in the loss", "correction", least=0, added=True
+        0.0,
+        "the factor of the correction's size in the loss",
+        "backbone",
+        role=_HABIT,
+        least=0,
+        added=True,
     )
     balance_classes: bool = setting(False, "weigh the loss so that all labels count alike")
     batch_size: int = setting(128, "pairs in a step", least=2)
@@ -172,7 +201,7 @@ class RunConfig:
 
     def __post_init__(self) -> None:
         check_settings(self)
-        self._check_leaves(get_preset(self.model).is_pretrained)
+        self._check_leaves(get_preset(self.model).has_backbone)
         if self.track_all_layers and not self.tracker_units:
             raise InputError("track_all_layers needs a tracker, but tracker_units is 0.")
         units = self.units + self.tracker_units if self.uses("units") else 0
@@ -183,16 +212,16 @@ class RunConfig:
                 f"weights, and the limit is {MAX_WEIGHTS:.0e}."
             )
 
-    def _check_leaves(self, is_pretrained: bool) -> None:
-        if self.leaves is not None and not is_pretrained:
+    def _check_leaves(self, has_backbone: bool) -> None:
+        if self.leaves is not None and not has_backbone and not self.teacher:
             raise InputError(
                 f'"{self.model}" reads word vectors, so it cannot take --leaves. '
                 f'The model "{PRETRAINED_MODEL}" does, and so does the run "large".'
             )
-        if is_pretrained and not self.leaves:
+        if has_backbone and not self.leaves:
             raise InputError(f'"{self.model}" needs --leaves: a name on the hub, or a folder.')
-        if is_pretrained and self.hypothesis_only:
-            raise InputError("hypothesis_only cannot hide the premise from pretrained leaves.")
+        if has_backbone and self.hypothesis_only:
+            raise InputError("hypothesis_only cannot hide the premise from a backbone.")
 
     @property
     def preset(self) -> Preset:
@@ -200,9 +229,9 @@ class RunConfig:
         return get_preset(self.model)
 
     @property
-    def labels(self) -> tuple[str, ...]:
+    def labels(self) -> LabelSet:
         """The labels, in the order of the model's outputs."""
-        return self.reading.labels or LABELS
+        return LabelSet(self.reading.labels or LABELS)
 
     @property
     def said(self) -> dict[str, Any]:
@@ -218,9 +247,11 @@ class RunConfig:
     def uses(self, name: str) -> bool:
         """Whether the run has the part that reads this setting."""
         owners, fresh = self.preset.owners, not self.init_from
-        table = not self.preset.is_pretrained
+        table = not self.preset.has_backbone
         conditional = {
             "word table": table,
+            "words": table or "phrases" in owners,
+            "checkpoint": not table or bool(self.teacher),
             "repeats": table and "states" in owners,
             "fine-tuning": table and not fresh,
             "vocabulary": table and (fresh or self.new_words),
@@ -271,28 +302,26 @@ class RunConfig:
         return config
 
     @classmethod
-    def from_preset(cls, said: Mapping[str, Any]) -> "RunConfig":
-        """Lays settings over the preset and the recipe that they name."""
-        return cls.from_dict({**preset_values(said), **said}, said)
+    def from_preset(
+        cls, said: Mapping[str, Any], inherited: Mapping[str, Any] | None = None
+    ) -> "RunConfig":
+        """Lays settings over those `inherited` from a run to fine-tune, and both over a preset."""
+        given = {**(inherited or {}), **said}
+        return cls.from_dict({**preset_values(given), **given}, said)
 
     def to_stored(self) -> dict[str, Any]:
-        """Returns the entries under which a stored file holds the config.
-
-        The first release refuses a setting that it does not know, so those stand apart.
-        """
-        values = {n: v for n, v in self.to_dict().items() if n not in names_with(Role.MACHINE)}
-        added = {name: values.pop(name) for name, declared in SETTINGS.items() if declared.added}
-        added = {name: value for name, value in added.items() if value != SETTINGS[name].default}
-        if isinstance(values["train"], list):
-            added["train"], values["train"] = values["train"], None
-        return {"config": values, "added_settings": added} if added else {"config": values}
+        """The settings that a stored file holds, as its entry "config"."""
+        return {n: v for n, v in self.to_dict().items() if n not in names_with(Role.MACHINE)}
 
     @classmethod
     def from_stored(cls, stored: Mapping[str, Any]) -> "RunConfig":
-        """The reverse of `to_stored`. What differs from today's preset counts as said."""
-        config = cls.from_dict({**stored["config"], **stored.get("added_settings", {})})
+        """Reads a stored file's entries. What differs from today's preset counts as said."""
+        values = {**stored["config"], **stored.get("added_settings", {})}  # Apart up to format 2.
+        if values.get("teacher"):  # Up to format 2, no column was taken for unread labels.
+            values.setdefault("unlabelled", True)
+        config = cls.from_dict(values)
         named = {name: getattr(config, name) for name in ("model", "recipe", "init_from")}
-        if config.preset.paper is None:  # The first release's `replace` let it be named "paper".
+        if config.preset.paper is None:  # Format 1 may name a recipe that the model lacks.
             named["recipe"] = "fast"
         values, usual = config.to_dict(), cls.from_preset(named).to_dict()
         return cls.from_dict(values, [n for n in values if n in named or values[n] != usual[n]])
@@ -300,18 +329,35 @@ class RunConfig:
     def replace(self, **changes: Any) -> "RunConfig":
         """Returns a copy with some settings changed.
 
-        Another model or recipe brings its own values for all that the user did not say.
+        Another model, recipe, kind of vectors or run to fine-tune brings its own values for all
+        that the user did not say.
         """
-        changed, before = self.with_values(changes), self.to_dict()
+        before = self.to_dict()
+        if changes.get("init_from") in (None, self.init_from):
+            changed = self.with_values(changes)
+        else:
+            from kerasnli.storage.configs import resolve  # It reads what that run passes on.
+
+            changed = resolve({**self.said, **changes})[0]
         changed.warn_of_unused(n for n in changes if changed.to_dict()[n] != before[n])
         return changed
 
     def with_values(self, changes: Mapping[str, Any]) -> "RunConfig":
         """`replace`, with no warning of a change that has no effect."""
-        kept = {"model": self.model, "recipe": self.recipe}
-        if any(changes.get(name, value) != value for name, value in kept.items()):
-            return self.from_preset({**kept, **self.said, **changes})
-        return self.from_dict({**self.to_dict(), **changes}, [*self.said, *changes])
+        values, said = self.to_dict(), {**self.said, **changes}
+        named = {name: values[name] for name in _NAME_A_PRESET}
+        if any(changes.get(name, value) != value for name, value in named.items()):
+            kept = (n for n in names_with(_SHAPE | _HABIT) if self.init_from and self.uses(n))
+            inherited = {name: values[name] for name in kept}
+            base = {name: values[name] for name in ("model", "recipe")}
+            if changes.keys().isdisjoint(base):  # Only what follows from the change is touched.
+                old, new = preset_values(named), preset_values({**named, **changes})
+                defaults = {name: SETTINGS[name].default for name in old}
+                values |= {n: v for n, v in (defaults | new).items() if v != old.get(n)}
+            else:
+                values = self.from_preset({**base, **said}).to_dict()
+            values |= inherited
+        return self.from_dict({**values, **said}, said)
 
     def to_toml(self) -> str:
         """Returns a file from which `kerasnli train` makes this config again."""
@@ -319,9 +365,7 @@ class RunConfig:
 
         said = self.said
         wanted = {k: v for k, v in self.to_dict().items() if k in said or self.uses(k)}
-        for name in names_with(Role.MACHINE):  # The first release would refuse to read them.
-            if wanted[name] == SETTINGS[name].default:
-                del wanted[name]
+        wanted = {k: v for k, v in wanted.items() if k not in names_with(Role.MACHINE)}
         if self.init_from:  # Left out, they would be those of the run to fine-tune.
             wanted["labels"] = list(self.labels)
         return tomli_w.dumps({k: v for k, v in wanted.items() if v is not None})

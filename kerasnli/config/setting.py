@@ -41,7 +41,7 @@ class Setting:
         parse: For a value that is no plain number or text: makes it from a flag's text, or from
             a TOML or Python value. It raises `InputError` on a wrong one.
         repeats: Whether the flag may be given several times, which makes a list.
-        added: Whether it came after the first stored format, whose readers do not know it.
+        added: Whether it came after the first stored format, whose `config.toml` lacks it.
     """
 
     help: str

@@ -4,9 +4,6 @@ import numpy as np
 import tensorflow as tf
 
 POOL_BATCHES = 32  # How many batches' worth of shuffled pairs are sorted by length together.
-# Padding and attention grow with a batch's rows times its longest sentence's tokens squared. Past
-# what this many rows (or the batch size, if larger) of this many tokens cost, a batch is smaller.
-USUAL_ROWS, USUAL_TOKENS = 128, 128
 
 
 class BatchOrder:
@@ -15,7 +12,7 @@ class BatchOrder:
     Args:
         group: [pairs]: the number, from 0, of each pair's premise. A group stays together.
         length: [pairs]: the tokens of the longest sentence in each pair's group.
-        bounded: Whether the longest pairs go in smaller batches.
+        cells: If given, a batch is smaller where its rows times its length squared would pass this.
 
     Attributes:
         steps: The batches in an epoch.
@@ -23,10 +20,10 @@ class BatchOrder:
     """
 
     def __init__(
-        self, group: np.ndarray, length: np.ndarray, batch_size: int, bounded: bool
+        self, group: np.ndarray, length: np.ndarray, batch_size: int, cells: int | None
     ) -> None:
         self._group, self._length, self._batch_size = group, length, batch_size
-        *long, self.apart = _long_bounds(length, batch_size) if bounded else [0]
+        *long, self.apart = _long_bounds(length, batch_size, cells) if cells else [0]
         usual = range(self.apart, len(group) - 1, batch_size)
         self._bounds = np.array([*long, *usual, len(group)])
         self.steps = len(self._bounds) - 1
@@ -63,12 +60,11 @@ class BatchOrder:
         return tf.concat([longest[: self.apart], order], axis=0), permutation(self.steps, 2)
 
 
-def _long_bounds(length: np.ndarray, batch_size: int) -> list[int]:
+def _long_bounds(length: np.ndarray, batch_size: int, cells: int) -> list[int]:
     """Cuts smaller batches from the longest pairs, for as long as full ones cost too much."""
     descending, bounds = np.sort(length)[::-1], [0]
-    budget = max(batch_size, USUAL_ROWS) * USUAL_TOKENS**2
     while bounds[-1] < len(length) - 1:
-        rows = budget // int(descending[bounds[-1]]) ** 2
+        rows = max(2, cells // int(descending[bounds[-1]]) ** 2)
         if rows >= batch_size:
             break
         bounds.append(min(bounds[-1] + rows, len(length)))

@@ -50,6 +50,23 @@ class Corpus:
             counts[key.decode()] += frequency
         return +counts
 
+    def rare_words(self) -> set[str]:
+        """The folded words that stand in only one distinct sentence, or in only one pair."""
+        table = self.sentences
+        words, word_of = np.unique(self.keys().numpy(), return_inverse=True)
+
+        def spread(sentences: np.ndarray, owners: np.ndarray) -> np.ndarray:
+            lengths = table.lengths[sentences]
+            found = word_of[table.tokens[ranges(table.starts[sentences], lengths)]]
+            distinct = np.unique(np.repeat(owners, lengths) * len(words) + found)
+            return np.bincount(distinct % len(words), minlength=len(words))
+
+        used, sides = np.union1d(self.premise, self.hypothesis), [self.premise, self.hypothesis]
+        pairs = np.unique(sides, axis=1)
+        in_pairs = spread(pairs.ravel(), np.tile(np.arange(pairs.shape[1]), 2))
+        is_rare = (spread(used, np.arange(len(used))) == 1) | (in_pairs == 1)
+        return {word.decode() for word in words[is_rare]}
+
     def fingerprint(self) -> str:
         """A digest of all that a model can see of the pairs."""
         table = self.sentences

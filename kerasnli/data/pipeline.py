@@ -3,30 +3,43 @@
 import copy
 from collections.abc import Callable
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import tensorflow as tf
 
 from kerasnli.data.batch_order import BatchOrder
+from kerasnli.data.batches import SIDES, Batch, Numbered, make_batch, padded
 from kerasnli.data.corpus import Corpus
+from kerasnli.data.piece_table import PieceTable
 from kerasnli.errors import InputError
 from kerasnli.text.chunks import MAX_ROWS, chunk_bounds
 from kerasnli.text.vocabulary import Vocabulary
+
+_BACKBONE_ROWS = 96  # With more, its largest tensors fall out of the processor's cache.
+# Padding and attention grow with a batch's rows times its longest sentence's tokens squared. Past
+# what this many rows (or the batch size, if larger) of this many tokens cost, a batch is smaller.
+USUAL_ROWS, USUAL_TOKENS = 128, 128
+_ADAPTING_CELLS = 16 * 128**2  # The same in pieces, for a step that keeps a backbone's states.
 
 
 class EncodedPairs:
     """Pairs as ids and transitions in memory, from which datasets for Keras are made.
 
-    Each dataset yields `(inputs, labels)`. `inputs` is a dict of `premise_ids`,
-    `premise_transitions`, `hypothesis_ids` and `hypothesis_transitions`: int32 [batch, length],
-    padded on the right with 0. Nothing is cropped, and every pair is in some batch.
+    Each dataset yields `(inputs, labels)`, where `inputs` is what `make_batch` gives. Nothing is
+    cropped, and every pair is in some batch.
+
+    Args:
+        pieces: For a backbone. The corpus must be its own.
 
     Attributes:
         targets: Each pair's label or, after `aim_at`, a probability for each label.
     """
 
-    def __init__(self, corpus: Corpus, vocabulary: Vocabulary) -> None:
-        self.corpus, self.targets = corpus, corpus.labels
+    def __init__(
+        self, corpus: Corpus, vocabulary: Vocabulary, pieces: PieceTable | None = None
+    ) -> None:
+        self.corpus, self.targets, self.pieces = corpus, corpus.labels, pieces
         table = corpus.sentences
         lengths = table.lengths.astype(np.int32)
         # A group is all the pairs of one premise. Its length is that of its longest sentence.
@@ -34,15 +47,16 @@ class EncodedPairs:
         group_length = lengths[premises]
         np.maximum.at(group_length, group, lengths[corpus.hypothesis])
         self._group, self._bucket = group.astype(np.int32), group_length[group]
-        self._bounded = True
-        self._orders: dict[tuple[int, bool], BatchOrder] = {}
+        self._bounded, self._by_pieces = True, False
+        self._orders: dict[int, BatchOrder] = {}
+        self._extras: Callable[[tf.Tensor], Batch] = lambda rows: {}
 
         with tf.device("CPU"):
             ids = vocabulary.lookup(corpus.keys())
             self._ids, self._known = tf.gather(ids, table.tokens), vocabulary.knows(ids.numpy())
             self._transitions = tf.constant(table.transitions)
             self._starts, self._lengths = tf.constant(table.starts), tf.constant(lengths)
-            self._sides = {n: tf.constant(getattr(corpus, n)) for n in ("premise", "hypothesis")}
+            self._sides = {n: tf.constant(getattr(corpus, n)) for n in SIDES}
             self._labels = tf.constant(corpus.labels)
 
     def __len__(self) -> int:
@@ -50,6 +64,8 @@ class EncodedPairs:
 
     def unknown_words(self, row: int) -> list[str]:
         """A pair's distinct words that the vocabulary lacks, as they are written."""
+        if self.pieces:  # They spell any word.
+            return []
         table, sides = self.corpus.sentences, (self.corpus.premise, self.corpus.hypothesis)
         tokens = np.concatenate([table.tokens[slice(*table.starts[s[row] :][:2])] for s in sides])
         return list(dict.fromkeys(table.spellings[n] for n in tokens[~self._known[tokens]]))
@@ -62,7 +78,7 @@ class EncodedPairs:
 
     def fingerprint(self) -> str:
         """A digest of all that a model can see of the pairs."""
-        return self.corpus.fingerprint()
+        return (self.pieces or self.corpus).fingerprint()
 
     def steps_per_epoch(self, batch_size: int) -> int:
         """How many batches an epoch has. A tail of one row joins the batch before it."""
@@ -73,9 +89,21 @@ class EncodedPairs:
         return self._order(batch_size).apart > 0
 
     def unbounded(self) -> "EncodedPairs":
-        """The same pairs, in full batches however long they are, as the first release had them."""
+        """The same pairs, in full batches however long they are, as runs of format 1 have them."""
+        return self._but(_bounded=False, _orders={})
+
+    def by_pieces(self, wanted: bool) -> "EncodedPairs":
+        """The same pairs, in training batches that suit a backbone that learns, or else not."""
+        return self if wanted == self._by_pieces else self._but(_by_pieces=wanted, _orders={})
+
+    def with_extras(self, extras: Callable[[tf.Tensor], Batch]) -> "EncodedPairs":
+        """The same pairs, whose batches also hold what a function gives for their indices."""
+        return self._but(_extras=extras)
+
+    def _but(self, **changes: Any) -> "EncodedPairs":
         other = copy.copy(self)
-        other._bounded = False
+        vars(other).update(changes)
+        vars(other).pop("_traced_load", None)
         return other
 
     def shuffled(self, batch_size: int = 128, seed: int = 0) -> tf.data.Dataset:
@@ -101,30 +129,43 @@ class EncodedPairs:
 
     def scoring_rows(self, batch_size: int = MAX_ROWS) -> list[np.ndarray]:
         """Batches of indices from short pairs to long. Long ones get smaller batches."""
-        order = np.lexsort((self._group, self._bucket))
-        return np.split(order, chunk_bounds(self._bucket[order], batch_size)[1:-1])
+        if not self.pieces:
+            order = np.lexsort((self._group, self._bucket))
+            return np.split(order, chunk_bounds(self._bucket[order], batch_size)[1:-1])
+        lengths = np.maximum(self.pieces.counts, self.word_counts().max(axis=1))
+        order = np.argsort(lengths, kind="stable")
+        return np.split(order, chunk_bounds(lengths[order], min(batch_size, _BACKBONE_ROWS))[1:-1])
 
-    def load(self, rows: tf.Tensor) -> tuple[dict[str, tf.Tensor], tf.Tensor]:
+    def word_counts(self) -> np.ndarray:
+        """[pairs, 2]: each side's tokens."""
+        corpus = self.corpus
+        return corpus.sentences.lengths[np.stack([corpus.premise, corpus.hypothesis], axis=1)]
+
+    def load(self, rows: tf.Tensor) -> tuple[Batch, tf.Tensor]:
         """Makes the batch of the pairs with these indices."""
-        inputs = {}
-        for name, sentence_of_pair in self._sides.items():
-            sentences = tf.gather(sentence_of_pair, rows)
-            starts, lengths = (
-                tf.gather(self._starts, sentences),
-                tf.gather(self._lengths, sentences),
-            )
-            inputs[f"{name}_ids"] = _padded(self._ids, starts, lengths)
-            inputs[f"{name}_transitions"] = _padded(self._transitions, 2 * starts, 2 * lengths - 1)
-        return inputs, tf.gather(self._labels, rows)
+        sides = []
+        for number, name in enumerate(SIDES):
+            sentences = tf.gather(self._sides[name], rows)
+            starts, lengths = (tf.gather(part, sentences) for part in (self._starts, self._lengths))
+            transitions = padded(self._transitions, 2 * starts, 2 * lengths - 1)
+            side = Numbered(padded(self._ids, starts, lengths), transitions)
+            sides.append(self.pieces.added_to(side, number, rows) if self.pieces else side)
+        batch = make_batch(sides[0], sides[1], self.pieces.tokenizer if self.pieces else None)
+        return batch | self._extras(rows), tf.gather(self._labels, rows)
 
     def _order(self, batch_size: int) -> BatchOrder:
         if len(self) < 2:
             raise InputError(
                 f"{self.corpus.pairs.source} has one pair. Training needs two or more."
             )
-        if (key := (batch_size, self._bounded)) not in self._orders:
-            self._orders[key] = BatchOrder(self._group, self._bucket, *key)
-        return self._orders[key]
+        if batch_size not in self._orders:
+            group, length = self._group, self._bucket
+            cells = max(batch_size, USUAL_ROWS) * USUAL_TOKENS**2 if self._bounded else None
+            if self._by_pieces and self.pieces:
+                group, length = np.arange(len(self), dtype=np.int32), self.pieces.counts
+                cells = _ADAPTING_CELLS
+            self._orders[batch_size] = BatchOrder(group, length, batch_size, cells)
+        return self._orders[batch_size]
 
     @cached_property
     def _traced_load(self) -> Callable:
@@ -136,9 +177,3 @@ class EncodedPairs:
         options.autotune.enabled = False
         options.experimental_distribute.auto_shard_policy = tf.data.experimental.AutoShardPolicy.OFF
         return batches.map(self._traced_load).prefetch(4).with_options(options)
-
-
-def _padded(flat: tf.Tensor, starts: tf.Tensor, lengths: tf.Tensor) -> tf.Tensor:
-    mask = tf.sequence_mask(lengths)
-    places = tf.where(mask, starts[:, None] + tf.range(tf.shape(mask, tf.int64)[1]), 0)
-    return tf.where(mask, tf.cast(tf.gather(flat, places), tf.int32), 0)

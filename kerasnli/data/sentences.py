@@ -11,7 +11,7 @@ from tqdm import tqdm
 
 from kerasnli.constants import MAX_TOKENS
 from kerasnli.storage.arrays import Arrays
-from kerasnli.storage.cache import cached
+from kerasnli.storage.cache import Cache
 from kerasnli.text.chunks import chunk_bounds
 from kerasnli.text.tokenizer import tokenize
 from kerasnli.text.transitions import from_brackets
@@ -69,7 +69,7 @@ def analyse(
         spelled = np.frombuffer(json.dumps(table.spellings).encode(), np.uint8)
         return {**vars(table), "spellings": spelled}
 
-    arrays = cached("sentences", key.hexdigest(), make)
+    arrays = Cache("sentences").get(key.hexdigest(), make)
     return SentenceTable(json.loads(arrays.pop("spellings").tobytes()), **arrays)
 
 
@@ -100,6 +100,11 @@ def _analyse(parses: Sequence[str], texts: Sequence[str], trees: TreeSource) -> 
         table.transitions[: 2 * table.starts[len(parses)]] = np.concatenate(given)
     _fill_trees(table, len(parses), trees)
     return table
+
+
+def count_tokens(texts: Sequence[bytes]) -> np.ndarray:
+    """Each text's number of tokens."""
+    return _tokenize(tf.constant(texts, tf.string)).row_lengths().numpy()
 
 
 def _mapped(

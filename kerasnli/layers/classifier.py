@@ -24,7 +24,8 @@ _CURVED_GAIN = 2.0
 def pair_features(premise: tf.Tensor, hypothesis: tf.Tensor) -> tf.Tensor:
     """Joins two vectors with their difference and product (Mou et al., 2015)."""
     # [batch, units] twice -> [batch, 4 * units]
-    return tf.concat([premise, hypothesis, premise - hypothesis, premise * hypothesis], axis=-1)
+    parts = [premise, hypothesis, premise - hypothesis, premise * hypothesis]
+    return keras.ops.concatenate(parts, axis=-1)
 
 
 @keras.saving.register_keras_serializable("kerasnli")

@@ -7,8 +7,8 @@ import keras
 import numpy as np
 import tensorflow as tf
 
-from kerasnli.config.reading import label_key
-from kerasnli.constants import LABELS, TWO_WAY
+from kerasnli.config import LabelSet
+from kerasnli.constants import LABELS
 from kerasnli.layers.dropout import Dropout
 
 _NOISE = 1.0  # In logits. Smaller corrections spoilt more answers on dev than they mended.
@@ -40,9 +40,7 @@ class Correction(keras.layers.Layer):
         super().__init__(**kwargs, autocast=False)
         self.units, self.num_layers, self.restraint = units, num_layers, restraint
         self.drop = Dropout(dropout, dtype=self.dtype_policy)
-        meanings = {label: [label] for label in LABELS} | {TWO_WAY[1]: list(LABELS[1:])}
-        covered = [np.isin(LABELS, meanings.get(label_key(label), [])) for label in labels]
-        known = np.array(covered, np.float32).T
+        known = LabelSet(labels).coverage()
         self._covers = known if known.any(axis=0).all() else np.ones_like(known)
 
     def build(self, features_shape: tuple) -> None:

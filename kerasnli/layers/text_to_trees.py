@@ -1,15 +1,17 @@
 """Raw strings as the ids and transitions that the encoders take."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 import keras
+import numpy as np
 import tensorflow as tf
 
 from kerasnli.constants import MAX_TOKENS
 from kerasnli.engine.packing import HOST
+from kerasnli.readers.text_lists import listed
 from kerasnli.text.parser import Parser
 from kerasnli.text.tokenizer import fold, tokenize
 from kerasnli.text.transitions import fixed_shape
@@ -59,7 +61,7 @@ class TextToTrees(keras.layers.Layer):
     def adapt(self, sentences: Iterable[Any], max_words: int | None = None) -> None:
         """Takes the vocabulary from sentences, or from batches of them, commonest word first."""
         counts: Counter[bytes] = Counter()
-        batches = sentences if isinstance(sentences, tf.data.Dataset) else [list(sentences)]
+        batches = sentences if isinstance(sentences, tf.data.Dataset) else [_strings(sentences)]
         for batch in batches:
             counts.update(fold(tokenize(tf.reshape(batch, [-1])).values).numpy())
         self._vocabulary = Vocabulary([word.decode() for word, _ in counts.most_common(max_words)])
@@ -80,7 +82,7 @@ class TextToTrees(keras.layers.Layer):
 
     def __call__(self, text: Any, **kwargs: Any) -> Any:
         if not (tf.is_tensor(text) or isinstance(text, keras.KerasTensor)):
-            text = tf.constant([text] if isinstance(text, str | bytes) else list(text), tf.string)
+            text = _strings(text)
         return super().__call__(text, **kwargs)
 
     def call(self, text: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
@@ -111,8 +113,16 @@ class TextToTrees(keras.layers.Layer):
         return cls(**{**config, "parser": keras.saving.deserialize_keras_object(config["parser"])})
 
 
+def _strings(sentences: Any) -> tf.Tensor:
+    """A tensor of one sentence, or of a list, a Series or a table of one column."""
+    if tuple(getattr(sentences, "shape", ()))[1:] == (1,):
+        sentences = np.asarray(sentences)[:, 0]
+    is_set = isinstance(sentences, set | frozenset)
+    return tf.constant(sorted(sentences) if is_set else listed(sentences, "sentences"), tf.string)
+
+
 def _checked(words: Sequence[str]) -> Vocabulary:
-    if isinstance(words, str):
+    if isinstance(words, str | Mapping) or len(getattr(words, "shape", ())) > 1:
         raise ValueError(f"`vocabulary` must be a list of words. Received: {words!r}")
     folded = [word.decode() for word in fold(tf.constant(list(words), tf.string)).numpy()]
     if repeated := [word for word, count in Counter(folded).items() if count > 1]:

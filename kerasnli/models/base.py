@@ -1,66 +1,72 @@
 """What a single model and an ensemble have in common, as Keras sees them."""
 
 import math
+from pathlib import Path
 from typing import Any
 
 import keras
 import tensorflow as tf
 
+from kerasnli.backbones.deberta import DebertaBackbone
 from kerasnli.config import RunConfig
+from kerasnli.constants import FORMAT_VERSION, UNKNOWN_ID
+from kerasnli.data.batches import Batch
+from kerasnli.data.preprocessor import Preprocessor
 from kerasnli.engine.plans import Sentences
-from kerasnli.errors import InputError
 from kerasnli.models import objective
 from kerasnli.models.compiling import with_rounded_length
-from kerasnli.models.leaves import make_leaves
-from kerasnli.models.parts import (
-    BATCH_SPEC,
-    Batch,
-    Match,
-    PackedPairs,
-    pack_sentences,
-    pretrained_spec,
-)
-from kerasnli.models.precision import computing_in, in_float32
+from kerasnli.models.parts import Match, PackedPairs, pack_sentences
+from kerasnli.models.policy import computing_in, in_float32, usable_precision
+from kerasnli.models.pretrained import backbone_states
 from kerasnli.models.single_trace import SingleTraceModel
+from kerasnli.storage import manifest
+from kerasnli.storage.hub import Checkpoint, find_checkpoint
+from kerasnli.storage.stored_run import read_keras_config
 
-FORMAT_VERSION = 2  # Of the config in a `.keras` file. It is 1 if no added setting is in use.
+
+def make_backbone(config: RunConfig, checkpoint: Checkpoint, rank: int) -> DebertaBackbone:
+    """A config's backbone, with adapters of a rank."""
+    precision = usable_precision(config.precision)
+    return DebertaBackbone(checkpoint, rank, config.strict_checkpoint, dtype=precision)
 
 
 class PairTask(SingleTraceModel):
     """Maps a batch of pairs to the probabilities of the run's labels. It is built on creation.
 
-    A batch is a dict of `premise_ids`, `premise_transitions`, `hypothesis_ids` and
-    `hypothesis_transitions`. With pretrained leaves it has more: see `batch_spec`.
+    `data.batches.batch_spec` says what a batch holds.
 
     Args:
-        vocabulary_size, vector_width: The shape of the word vectors, which are the leaves.
-        leaves: Another model's, to share them.
+        vocabulary_size, vector_width: The shape of the word vectors.
+        leaves: The backbone, or another model's word vectors, to share them.
+
+    Attributes:
+        embedding, backbone: The leaves. One of the two is None.
+        preprocessor: The one that it learns with, if it knows. Its `.keras` file holds that too.
     """
 
     encodes: bool  # Whether `encode` works.
-    explains: bool  # Whether `match` gives an alignment.
+    preprocessor: Preprocessor | None = None
 
     def __init__(
         self,
         config: RunConfig,
         vocabulary_size: int,
         vector_width: int,
-        leaves: keras.layers.Layer | None = None,
+        leaves: Any = None,
         **kwargs: Any,
     ) -> None:
         super().__init__(config.xla, **kwargs)
-        self.config, self.vocabulary_size, self.vector_width = config, vocabulary_size, vector_width
-        with computing_in(config.precision):
-            self.embedding = leaves or make_leaves(config, vocabulary_size, vector_width)
-            self.embedding.build()
+        self.config = config.with_values({"precision": usable_precision(config.precision)})
+        self.vocabulary_size, self.vector_width = vocabulary_size, vector_width
+        self.backbone: Any = leaves if config.preset.has_backbone else None
+        self.embedding: Any = None
+        with computing_in(self.config.precision):
+            if not self.backbone:
+                self.embedding = leaves or keras.layers.Embedding(vocabulary_size, vector_width)
+                self.embedding.build()
+                self.embedding.trainable = config.train_vectors
             self.assemble()
-        self.embedding.trainable = config.train_vectors
         self.built = True
-
-    @property
-    def batch_spec(self) -> dict[str, tf.TensorSpec]:
-        """What a batch holds."""
-        return BATCH_SPEC | (pretrained_spec(self.vector_width) if self.config.leaves else {})
 
     def assemble(self) -> None:
         """Makes and builds all that follows the leaves."""
@@ -80,7 +86,12 @@ class PairTask(SingleTraceModel):
 
     def match(self, inputs: Batch, training: bool = False) -> Match:
         """Computes the head's input."""
-        return in_float32(self.match_packed(PackedPairs(inputs, self.config), training))
+        if self.embedding and not self.config.hashed_words:  # The batch may still have hashed ids.
+            ids = {n: tf.cast(x, tf.int32) for n, x in inputs.items() if n.endswith("_ids")}
+            known = {n: tf.where(x < self.vocabulary_size, x, UNKNOWN_ID) for n, x in ids.items()}
+            inputs = {**inputs, **known}
+        states = backbone_states(self.backbone, inputs) if self.backbone else {}
+        return in_float32(self.match_packed(PackedPairs(inputs, self.config, states), training))
 
     def encode(self, ids: tf.Tensor, transitions: tf.Tensor) -> tf.Tensor:
         """Gives one vector for each sentence, if the model `encodes`."""
@@ -117,15 +128,37 @@ class PairTask(SingleTraceModel):
         """The number of trainable parameters."""
         return sum(math.prod(weight.shape) for weight in self.trainable_weights)
 
+    def stored_config(self) -> RunConfig:
+        """Its config, with the trees and the checkpoint that it really has."""
+        config, trees = self.config, self.preprocessor and self.preprocessor.trees.mode
+        if trees and config.preset.uses_trees and (config.trees, trees) != ("given", "auto"):
+            config = config.with_values({"trees": trees}) if trees != config.trees else config
+        if self.backbone:
+            config = config.with_values({"leaves": self.backbone.checkpoint.name})
+        return config
+
     def get_config(self) -> dict[str, Any]:
+        stored = {"format_version": FORMAT_VERSION, "config": self.stored_config().to_stored()}
+        if self.backbone:
+            stored |= {"leaves": self.backbone.checkpoint.pin._asdict(), "rank": self.backbone.rank}
         sizes = {"vocabulary_size": self.vocabulary_size, "vector_width": self.vector_width}
-        stored = self.config.to_stored()
-        version = 2 if "added_settings" in stored else 1
-        return {"name": self.name, "format_version": version, **stored, **sizes}
+        return {"name": self.name, **stored, **sizes}
 
     @classmethod
-    def from_config(cls, config: dict[str, Any]) -> "PairTask":
-        if config["format_version"] > FORMAT_VERSION:
-            raise InputError("this model was saved by a newer kerasnli. Upgrade kerasnli.")
-        sizes = config["vocabulary_size"], config["vector_width"]
-        return cls(RunConfig.from_stored(config), *sizes, name=config["name"])
+    def from_config(cls, stored: dict[str, Any]) -> "PairTask":
+        (config, pin), backbone = read_keras_config(stored), None
+        if config.preset.has_backbone:
+            checkpoint = find_checkpoint(str(config.leaves), pin)
+            backbone = make_backbone(config, checkpoint, stored.get("rank", 0))
+            backbone.trainable = config.lora_rank > 0
+        sizes = stored["vocabulary_size"], stored["vector_width"]
+        return cls(config, *sizes, backbone, name=stored["name"])
+
+    def save_assets(self, folder: str) -> None:
+        if self.preprocessor:
+            self.preprocessor.write(Path(folder))
+
+    def load_assets(self, folder: str | None) -> None:
+        if folder and Path(folder, manifest.VOCABULARY).exists():
+            checkpoint = self.backbone and self.backbone.checkpoint
+            self.preprocessor = Preprocessor.read(Path(folder), self.config, checkpoint)

@@ -8,9 +8,9 @@ from typing import Any
 
 import tensorflow as tf
 
+from kerasnli.data.batches import SIDES
 from kerasnli.engine.packing import HOST, checked_trees
 
-SIDES = ("premise", "hypothesis")
 # Powers of two, and the sizes half way between them.
 LENGTHS = [step << power for power in range(2, 20) for step in (2, 3)]
 ROWS = [4**power for power in range(1, 15)]
@@ -22,16 +22,17 @@ def rounded_up(size: tf.Tensor, sizes: list[int]) -> tf.Tensor:
 
 
 def with_rounded_length(batch: Mapping[str, tf.Tensor], has_trees: bool) -> dict[str, tf.Tensor]:
-    """Pads both sides to one of `LENGTHS`. It also checks the trees, as compiled code cannot.
+    """Pads words and pieces to one of `LENGTHS`. It also checks the trees, as compiled code cannot.
 
     An entry whose name starts with a side's has an axis of words or transitions after its rows.
     """
     with tf.device(HOST):
         padded = dict(batch)
-        length = rounded_up(tf.reduce_max([tf.shape(batch[f"{s}_ids"])[1] for s in SIDES]), LENGTHS)
+        measured = [name for name in ("premise_ids", "hypothesis_ids", "pieces") if name in batch]
+        length = rounded_up(tf.reduce_max([tf.shape(batch[n])[1] for n in measured]), LENGTHS)
         for name, values in batch.items():
             side, _, part = name.partition("_")
-            if side not in SIDES:
+            if side not in (*SIDES, "pieces"):
                 continue
             width = length
             if part == "transitions":

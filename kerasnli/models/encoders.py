@@ -81,9 +81,16 @@ class StackTreeLSTM(Encoder):
     """SPINN's TreeLSTM, with its tracker and further layers (Gupta and Desai, 4.1 and 4.2)."""
 
     def __init__(self, config: RunConfig, leaves: keras.layers.Layer) -> None:
-        own = ("tracker_units", "num_layers", "track_all_layers", "initializer")
         self.width = config.units
-        self.encoder = _built(TreeEncoder, config, leaves, **{n: getattr(config, n) for n in own})
+        self.encoder = _built(
+            TreeEncoder,
+            config,
+            leaves,
+            tracker_units=config.tracker_units,
+            num_layers=config.num_layers,
+            track_all_layers=config.track_all_layers,
+            initializer=config.initializer,
+        )
 
     def encode(self, sentences: Sentences, training: bool) -> Constituents:
         return self.encoder.encode(sentences, training)

@@ -5,10 +5,11 @@ import threading
 import keras
 import tensorflow as tf
 
+from kerasnli.data.batches import Batch
 from kerasnli.engine.plans import Sentences
 from kerasnli.models.base import PairTask
 from kerasnli.models.pair_model import model_class
-from kerasnli.models.parts import Batch, Match, PackedPairs
+from kerasnli.models.parts import Match, PackedPairs
 
 
 @keras.saving.register_keras_serializable("kerasnli")
@@ -23,10 +24,10 @@ class Ensemble(PairTask):
     def assemble(self) -> None:
         kind, alone = model_class(self.config.preset.stored_as), self.config.replace(members=1)
         self.members = [
-            kind(alone, self.vocabulary_size, self.vector_width, self.embedding)
+            kind(alone, self.vocabulary_size, self.vector_width, self.backbone or self.embedding)
             for _ in range(self.config.members)
         ]
-        self.encodes, self.explains = self.members[0].encodes, self.members[0].explains
+        self.encodes = self.members[0].encodes
         self._latest = threading.local()  # Each device has a thread.
 
     def match_packed(self, pairs: PackedPairs, training: bool) -> Match:

@@ -35,7 +35,6 @@ class SideBySide(PairFeatures):
 class LookInOrder(Matcher):
     """Each part of the hypothesis attends over the premise, and an LSTM gathers what they saw."""
 
-    explains = True
     kind: type = layers.LinearAttention
 
     def __init__(self, config: RunConfig, state_width: int) -> None:
@@ -70,8 +69,6 @@ class OneLook(LookInOrder):
 
 class AlignAndCompare(Matcher):
     """Aligns all constituents of both trees at once, and composes the comparisons."""
-
-    explains = True
 
     def __init__(self, config: RunConfig, state_width: int) -> None:
         self.width = 6 * config.units

@@ -44,8 +44,15 @@ def step_on_devices(model: keras.Model, data: Any) -> dict[str, tf.Tensor]:
         whole = sum_over_devices(list(map(tf.convert_to_tensor, gradients)))
         gradients = [gradient / devices for gradient in _clipped(whole, optimizer)]
     optimizer.apply(gradients, model.trainable_weights)
+    return update_metrics(model, sum_over_devices(loss), x, y, answer, sample_weight)
+
+
+def update_metrics(
+    model: keras.Model, loss: tf.Tensor, x: Any, y: Any, answer: tf.Tensor, sample_weight: Any
+) -> dict[str, tf.Tensor]:
+    """Counts a batch in the model's mean loss and its other metrics, and returns them."""
     (mean_loss,) = (metric for metric in model.metrics if metric.name == "loss")
-    mean_loss.update_state(sum_over_devices(loss), sample_weight=tf.shape(answer)[0])
+    mean_loss.update_state(loss, sample_weight=tf.shape(answer)[0])
     return model.compute_metrics(x, y, answer, sample_weight)
 
 

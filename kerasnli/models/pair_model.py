@@ -1,14 +1,12 @@
 """A preset's parts, put together."""
 
 import functools
-import importlib
-from typing import Any
 
 import keras
 import tensorflow as tf
 
-from kerasnli.config.presets import Part
 from kerasnli.engine.plans import Sentences
+from kerasnli.models.architectures import PARTS
 from kerasnli.models.base import PairTask
 from kerasnli.models.parts import Encoder, Head, Match, Matcher, PackedPairs
 
@@ -17,8 +15,8 @@ class PairModel(PairTask):
     """Leaves, encoder, matcher and head, as the config's preset names them."""
 
     def assemble(self) -> None:
-        encoder, matcher, head = map(_part_class, self.config.preset.parts)
-        self.encoder_part: Encoder = encoder(self.config, self.embedding)
+        encoder, matcher, head = PARTS[self.config.model]
+        self.encoder_part: Encoder = encoder(self.config, self.backbone or self.embedding)
         self.matcher_part: Matcher = matcher(self.config, self.encoder_part.width)
         self.head_part: Head = head(self.config, self.matcher_part)
         for part in (self.encoder_part, self.matcher_part, self.head_part):
@@ -26,7 +24,6 @@ class PairModel(PairTask):
                 if isinstance(layer, keras.layers.Layer):
                     setattr(self, name, layer)
         self.encodes = self.matcher_part.encodes
-        self.explains = self.matcher_part.explains
 
     def match_packed(self, pairs: PackedPairs, training: bool) -> Match:
         both = self.encoder_part.encode_pairs(pairs, training)
@@ -44,8 +41,3 @@ def model_class(stored_as: str) -> type[PairModel]:
     """`PairModel` under the class name that a preset has in Keras files, and registered so."""
     named = type(stored_as, (PairModel,), {"__module__": __name__})
     return keras.saving.register_keras_serializable("kerasnli")(named)
-
-
-def _part_class(part: Part) -> Any:
-    module, _, name = part.path.rpartition(".")
-    return getattr(importlib.import_module(f"{__package__}.{module}"), name)

@@ -3,7 +3,7 @@
     text -> preprocessor -> leaves -> encoder -> matcher -> head -> probabilities
 
 The preprocessor lives outside the Keras model, in `kerasnli.data`. The leaves are any layer from
-word ids to vectors, or else pretrained ones, whose vectors come with the batch. The other three
+word ids to vectors, or else a backbone, whose states come in `PackedPairs`. The other three
 each read their own settings, and hold built Keras layers. A layer's weights are stored under the
 name of the attribute that holds it, so two parts of one model must not use the same name, and
 renaming one needs a migration.
@@ -15,26 +15,11 @@ import keras
 import tensorflow as tf
 
 from kerasnli.config import RunConfig
-from kerasnli.constants import LABELS, SHIFT, UNKNOWN_ID
+from kerasnli.constants import SHIFT, UNKNOWN_ID
+from kerasnli.data.batches import SIDES, Batch
 from kerasnli.engine.packing import HOST
 from kerasnli.engine.plans import Sentences
 from kerasnli.layers import Constituents
-
-Batch = dict[str, tf.Tensor]
-BATCH_SPEC = {
-    f"{side}_{part}": tf.TensorSpec([None, None], tf.int32)
-    for side in ("premise", "hypothesis")
-    for part in ("ids", "transitions")
-}
-
-
-def pretrained_spec(width: int) -> dict[str, tf.TensorSpec]:
-    """What a batch has besides, for pretrained leaves. See `PretrainedPairs`."""
-    words = tf.TensorSpec([None, None, width])
-    whole = {"pair_vector": width, "verdict": len(LABELS)}
-    return {"premise_vectors": words, "hypothesis_vectors": words} | {
-        name: tf.TensorSpec([None, size]) for name, size in whole.items()
-    }
 
 
 class Alignment(NamedTuple):
@@ -58,13 +43,14 @@ class PackedPairs:
     Attributes:
         both: The premises and then the hypotheses, so that one loop encodes them all.
         ids: The words of `both`, [2 * batch, words].
-        given: The batch as it came.
+        states: What the backbone made of the batch, if there is one. See `backbone_states`.
     """
 
-    def __init__(self, batch: Batch, config: RunConfig) -> None:
-        self.given = batch
+    def __init__(self, batch: Batch, config: RunConfig, states: Batch) -> None:
+        self.states = states
+        names = [f"{side}_{part}" for side in SIDES for part in ("ids", "transitions")]
         with tf.device(HOST):
-            batch = {name: tf.cast(batch[name], tf.int32) for name in BATCH_SPEC}
+            batch = {name: tf.cast(batch[name], tf.int32) for name in names}
             if config.hypothesis_only:  # Every premise becomes the same single word.
                 shape = [tf.shape(batch["hypothesis_ids"])[0], 1]
                 batch["premise_ids"] = tf.fill(shape, UNKNOWN_ID)
@@ -100,7 +86,6 @@ class Matcher:
 
     width: int
     encodes = False  # Whether it sees one vector of each sentence, which `vector` then gives.
-    explains = False  # Whether `match` gives an alignment.
     side_by_side = False  # Whether the features are just the two sentences' vectors.
 
     def __init__(self, config: RunConfig, state_width: int) -> None:

@@ -1,42 +1,65 @@
-"""The encoder, the matcher and the head that go with pretrained leaves."""
+"""The parts that go with a backbone."""
 
 import keras
 import tensorflow as tf
 
+from kerasnli.backbones.deberta import TAPS, DebertaBackbone
 from kerasnli.config import RunConfig
 from kerasnli.constants import LABELS
+from kerasnli.data.batches import SIDES, Batch
+from kerasnli.engine.packing import pack
 from kerasnli.layers import Constituents
 from kerasnli.layers.correction import Correction
 from kerasnli.layers.tree_comparison import TreeComparison
 from kerasnli.layers.vector_encoder import VectorEncoder
-from kerasnli.models.parts import Alignment, Encoder, Head, Match, Matcher, PackedPairs
+from kerasnli.models.parts import Alignment, Encoder, Head, Match, Matcher, PackedPairs, stack
+
+
+def backbone_states(backbone: DebertaBackbone, batch: Batch) -> Batch:
+    """Runs the backbone, unless training has kept its states and put them in the batch.
+
+    They are `pair_vector` and `verdict`, and for a batch that has each word's pieces, the means of
+    those: `premise_vectors` and `hypothesis_vectors` [batch, words, width], with 0 for padding.
+    """
+    if "verdict" in batch:
+        return batch
+    output = backbone(batch["pieces"], batch["piece_counts"])
+    states = {"pair_vector": output.pair_vector, "verdict": output.verdict}
+    places = tf.range(tf.shape(batch["pieces"])[1])
+    for side in SIDES:
+        bounds = batch.get(f"{side}_word_pieces")
+        if bounds is not None:
+            within = tf.cast((bounds[..., :1] <= places) & (places < bounds[..., 1:]), tf.float32)
+            shares = within / tf.maximum(tf.reduce_sum(within, axis=2, keepdims=True), 1)
+            states[f"{side}_vectors"] = tf.cast(shares, output.states.dtype) @ output.states
+    return states
 
 
 class LeafTreeLSTM(Encoder):
-    """A TreeLSTM over the leaves' vectors. A word's vector depends on its whole pair.
+    """A TreeLSTM over the backbone's word vectors. A word's vector depends on its whole pair.
 
-    Its `root`, for both sentences, is made from the leaves' vector of that whole pair.
+    Its `root`, for both sentences, is made from the backbone's vector of that whole pair.
     """
 
     def __init__(self, config: RunConfig, leaves: keras.layers.Layer) -> None:
-        self.width, self.embedding = config.units, leaves
+        self.width = config.units
         self.encoder = VectorEncoder(config.units, config.embedding_dropout)
         self.encoder.build((None, leaves.output_dim))
         self.overview = keras.layers.Dense(config.units)
         self.overview.build((None, leaves.output_dim))
 
     def encode_pairs(self, pairs: PackedPairs, training: bool) -> Constituents:
-        both = self.encoder.encode(pairs.both, self.embedding.of_words(pairs), training)
-        return both._replace(root=tf.tile(self.overview(pairs.given["pair_vector"]), [2, 1]))
+        vectors = stack(pairs.states["premise_vectors"], pairs.states["hypothesis_vectors"])
+        words = pack(vectors, pairs.both.chain.sentence, pairs.both.chain.position)
+        both = self.encoder.encode(pairs.both, words, training)
+        return both._replace(root=tf.tile(self.overview(pairs.states["pair_vector"]), [2, 1]))
 
 
 class AlignBesideVerdict(Matcher):
-    """Aligns and compares all constituents, and adds the leaves' own view of the pair.
+    """Aligns and compares all constituents, and adds the backbone's own view of the pair.
 
     It has no batch norm. Batches are of like length, and so would each hold one kind of pair.
     """
-
-    explains = True
 
     def __init__(self, config: RunConfig, state_width: int) -> None:
         self.width = 7 * config.units + len(LABELS)
@@ -47,13 +70,33 @@ class AlignBesideVerdict(Matcher):
 
     def match(self, both: Constituents, pairs: PackedPairs, training: bool) -> Match:
         state, weights = self.comparison.align(both, pairs.both.trees)
-        parts = [self.norm(state), tf.split(both.root, 2)[0], pairs.given["verdict"]]
+        parts = [self.norm(state), tf.split(both.root, 2)[0], pairs.states["verdict"]]
         features = tf.concat([tf.cast(part, tf.float32) for part in parts], axis=1)
         return Match(features, Alignment(weights, *tf.split(both.spans, 2)))
 
 
+class WholePair(Encoder):
+    """No word gets a state: there is only a `root`, the backbone's last state of [CLS]."""
+
+    def __init__(self, config: RunConfig, leaves: keras.layers.Layer) -> None:
+        self.width = leaves.output_dim // TAPS
+
+    def encode_pairs(self, pairs: PackedPairs, training: bool) -> Constituents:
+        return Constituents(None, None, None, pairs.states["pair_vector"][:, -self.width :])
+
+
+class RootBesideVerdict(Matcher):
+    """Has only the backbone's own view of the pair."""
+
+    def __init__(self, config: RunConfig, state_width: int) -> None:
+        self.width = state_width + len(LABELS)
+
+    def match(self, both: Constituents, pairs: PackedPairs, training: bool) -> Match:
+        return Match(tf.concat([tf.cast(both.root, tf.float32), pairs.states["verdict"]], axis=1))
+
+
 class CorrectingHead(Head):
-    """Corrects the verdict of the leaves' own classifier."""
+    """Corrects the verdict of the backbone's own classifier."""
 
     def __init__(self, config: RunConfig, matcher: Matcher) -> None:
         sizes = config.mlp_units, config.mlp_layers

@@ -7,12 +7,18 @@ from typing import Any
 
 import keras
 import tensorflow as tf
+from tensorflow.python.framework.config import is_op_determinism_enabled
 
 from kerasnli.engine.inplace import has_gpu
 from kerasnli.models import objective
 from kerasnli.models.compiling import on_rounded_rows
 
 logger = logging.getLogger(__name__)
+
+
+def compiles(xla: bool | None) -> bool:
+    """Whether XLA is used. Unless asked, it is only with a GPU, and not where ops must repeat."""
+    return has_gpu() and not is_op_determinism_enabled() if xla is None else xla
 
 
 class SingleTraceModel(keras.Model):
@@ -33,7 +39,7 @@ class SingleTraceModel(keras.Model):
         super().__init__(**kwargs)
         self.supports_jit = False
         self.jit_compile = False
-        self.xla = self._usual_xla = has_gpu() if xla is None else xla
+        self._asked_xla, self.xla = xla, compiles(xla)
         self.compiled_steps = _CompiledSteps(self)
 
     def rounded(self, inputs: Any) -> Any:
@@ -45,7 +51,8 @@ class SingleTraceModel(keras.Model):
         given = inspect.signature(super().compile).bind(*args, **kwargs).arguments
         asked = given.get("jit_compile", "auto")
         super().compile(**{**given, "jit_compile": False})
-        self.xla = (self._usual_xla if asked == "auto" else bool(asked)) and not self.run_eagerly
+        wanted = compiles(self._asked_xla) if asked == "auto" else bool(asked)
+        self.xla = wanted and not self.run_eagerly
         if self.xla and self.distribute_strategy.num_replicas_in_sync > 1:
             logger.warning("XLA is off, since batch norm's sums over devices cannot be compiled.")
             self.xla = False
@@ -68,17 +75,19 @@ class SingleTraceModel(keras.Model):
         if tf.distribute.get_strategy().num_replicas_in_sync > 1:
             return objective.step_on_devices(self, data)
         if self.xla:
-            return self.compiled_steps.train(self._rounded_data(data))
+            x, y, sample_weight = keras.utils.unpack_x_y_sample_weight(data)
+            data = keras.utils.pack_x_y_sample_weight(self.rounded(x), y, sample_weight)
+            return self.compiled_steps.train(data)
         return super().train_step(data)
 
     def test_step(self, data: Any) -> Any:
-        if self.xla:
-            return self.compiled_steps.test(self._rounded_data(data))
-        return super().test_step(data)
-
-    def _rounded_data(self, data: Any) -> Any:
+        if not self.xla:
+            return super().test_step(data)
+        # Only the answers are compiled, so that the rows can be rounded up too.
         x, y, sample_weight = keras.utils.unpack_x_y_sample_weight(data)
-        return keras.utils.pack_x_y_sample_weight(self.rounded(x), y, sample_weight)
+        answer = self.compiled_steps.predict(x)
+        loss = self.compute_loss(x, y, answer, sample_weight, training=False)
+        return objective.update_metrics(self, loss, x, y, answer, sample_weight)
 
     def make_train_function(self, force: bool = False) -> None:
         if self.train_function is None or force:
@@ -123,11 +132,8 @@ class _CompiledSteps:
     """A model's steps as functions that are traced when first called. Keras does not track them."""
 
     def __init__(self, model: SingleTraceModel) -> None:
-        def compiled(step: Callable) -> Any:
-            options = {"jit_compile": True, "autograph": False, "reduce_retracing": True}
-            return tf.function(lambda data: step(model, data), **options)
-
-        self.train, self.test = compiled(keras.Model.train_step), compiled(keras.Model.test_step)
+        options = {"jit_compile": True, "autograph": False, "reduce_retracing": True}
+        self.train = tf.function(lambda data: keras.Model.train_step(model, data), **options)
         self.predict = _with_unknown_shapes(model.for_scoring(lambda x: model(x, training=False)))
 
 

@@ -129,7 +129,7 @@ def find_columns(names: Sequence[str], options: ReadOptions, labelled: bool) -> 
         label,
         _find_parse(names, "premise", premise, options.premise_parse_column),
         _find_parse(names, "hypothesis", hypothesis, options.hypothesis_parse_column),
-        list(filter(_is_rival, others)) if labelled and not options.label_column else [],
+        list(filter(is_rival, others)) if labelled and not options.label_column else [],
     )
 
 
@@ -139,7 +139,7 @@ def _sentence_names(options: ReadOptions) -> dict[str, Sequence[Sequence[str]]]:
     return {role: _NAMES[role] for role in _SENTENCES}
 
 
-def _is_rival(name: str) -> bool:
+def is_rival(name: str) -> bool:
     return bool(_RIVAL.search(plain_name(name)) and not _NO_RIVAL.search(plain_name(name)))
 
 

@@ -2,11 +2,10 @@
 
 import io
 import logging
-import math
 import re
 from collections.abc import Iterator
 
-import charset_normalizer
+import chardet
 
 from kerasnli.errors import InputError
 from kerasnli.readers.containers import Source
@@ -14,6 +13,7 @@ from kerasnli.readers.table import excerpt
 
 logger = logging.getLogger(__name__)
 
+ENDINGS = "\r\n"
 MAX_LINE_CHARS = 1_000_000
 LINE_TOO_LONG = f"the row is longer than the limit of {MAX_LINE_CHARS:,} characters."
 NOT_TEXT = (
@@ -21,8 +21,10 @@ NOT_TEXT = (
     "Save the file as UTF-8, or name its encoding with --encoding."
 )
 
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
+_MARKED = ["utf-8-sig", "utf-16", "utf-32"]  # A byte-order mark overrules `--encoding`.
+_ENCODINGS = [*_MARKED, "ascii", "utf-8", "utf-16-le", "utf-16-be", "cp1252"]
 _SAMPLE_BYTES = 8 * 2**20  # So that a large file is streamed.
+_END_MARK = "\x1a"  # What DOS programs put at the end of a file.
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
@@ -42,26 +44,26 @@ class TextFile:
         self._stream = source.stream
         self._encoding = _choose_encoding(source, encoding)
 
-    def read(self, size: int = -1, exact: bool = False) -> str:
-        """Returns the whole text, or its first characters. `exact` keeps carriage returns."""
-        return self._open("" if exact else None).read(size).removeprefix("\ufeff")
+    def read(self, size: int = -1) -> str:
+        """Returns the whole text, or its first characters, without a byte-order mark."""
+        return self._open().read(size).removeprefix("\ufeff").removesuffix(_END_MARK)
 
     def lines(self) -> Iterator[tuple[int, str | None]]:
-        """Yields each line's number and its text without the ending, or None if it is too long."""
+        """Yields each line's number and its text with the ending, or None if it is too long."""
         text = self._open()
-        pieces = iter(lambda: text.readline(MAX_LINE_CHARS + 1), "")
+        pieces = iter(lambda: text.readline(MAX_LINE_CHARS + 2), "")
         for number, piece in enumerate(pieces, 1):
-            line = piece.removesuffix("\n")
+            line = piece.rstrip(ENDINGS)
             if len(line) > MAX_LINE_CHARS:
                 yield number, None
-                while not piece.endswith("\n"):
+                while piece[-1] not in ENDINGS:
                     piece = next(pieces, "\n")
-            elif line != "\x1a":  # The end-of-file mark of DOS programs.
-                yield number, line.removeprefix("\ufeff")  # On any line: files get joined.
+            elif line != _END_MARK:  # A mark may start any line, since files get joined.
+                yield number, piece.removeprefix("\ufeff").removesuffix(_END_MARK)
 
-    def _open(self, newline: str | None = None) -> io.TextIOWrapper:
+    def _open(self) -> io.TextIOWrapper:
         self._stream.seek(0)
-        return _Borrowing(self._stream, self._encoding, "surrogateescape", newline)
+        return _Borrowing(self._stream, self._encoding, "surrogateescape", newline="")
 
 
 class _Borrowing(io.TextIOWrapper):
@@ -71,30 +73,24 @@ class _Borrowing(io.TextIOWrapper):
 
 def _choose_encoding(source: Source, named: str | None) -> str:
     source.stream.seek(0)
-    sample = bytearray(source.stream.read(_SAMPLE_BYTES))
-    while not sample[-4:].isascii() and (more := source.stream.read(4)):
-        sample += more  # Up to the end of a character.
-    # The library ranks by how much the text looks like prose, which rows of symbols do not.
-    # So no encoding is ruled out for that, and none is put before a UTF-8 that fits.
-    fits = charset_normalizer.from_bytes(
-        sample, steps=1, chunk_size=64, threshold=math.inf, cp_isolation=_ENCODINGS
-    )
-    texts = [fit for fit in fits if "\0" not in str(fit)[:16]]
-    match = min(texts, key=lambda fit: fit.encoding != "utf_8", default=None)
-    if named and not (match and match.bom):
+    sample = source.stream.read(_SAMPLE_BYTES + 1).replace(_END_MARK.encode(), b" ")
+    found = chardet.detect(
+        sample, max_bytes=_SAMPLE_BYTES, compat_names=False, include_encodings=_ENCODINGS
+    )["encoding"]
+    if named and found not in _MARKED:
         return named
-    if match is None:
+    if found is None:
         raise InputError(
             f"{source.name} is not text in UTF-8, UTF-16 or Windows-1252, or is damaged. "
             "Give a CSV, TSV, JSON or Parquet file, or name its encoding with --encoding."
         )
-    if match.encoding != "utf_8":
-        beyond_ascii = re.search(r"[^\0-\x7f]", str(match))
-        start = max(beyond_ascii.start() - 15, 0) if beyond_ascii else 0
+    if found not in ("ascii", "utf-8", "utf-8-sig"):
+        text = sample.decode(found, "replace")
+        unusual = re.search(r"[^\0-\x7f]", text)
         logger.warning(
             "%s is not UTF-8, so it is read as %s. If %s looks wrong, pass --encoding.",
             source.name,
-            match.encoding.replace("_", "-").replace("cp1252", "Windows-1252 (cp1252)"),
-            excerpt(str(match)[start : start + 30]),
+            found.replace("cp1252", "Windows-1252 (cp1252)"),
+            excerpt(text[max(unusual.start() - 15, 0) if unusual else 0 :][:30]),
         )
-    return match.encoding
+    return "utf-8" if found == "ascii" else found  # What follows the sample may not be ASCII.

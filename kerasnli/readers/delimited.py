@@ -11,7 +11,7 @@ from kerasnli.readers.columns import candidates, count_sentence_columns, plain_n
 from kerasnli.readers.decoding import TextFile
 from kerasnli.readers.header import DELIMITERS, Header
 from kerasnli.readers.labels import looks_like_label
-from kerasnli.readers.quoting import Lines, is_quoted_tsv, read_records
+from kerasnli.readers.quoting import Lines, Quoted, is_quoted_tsv, read_records
 from kerasnli.readers.table import Row, excerpt
 
 logger = logging.getLogger(__name__)
@@ -24,7 +24,7 @@ _ROWS_TO_SEE_A_HABIT = 100
 
 
 def read_delimited(file: TextFile, header: Header, options: ReadOptions) -> Iterator[Row]:
-    """Yields the rows below the header. Cells lose the spaces around them.
+    """Yields the rows below the header. Cells lose the spaces around them, outside quotes.
 
     Raises:
         InputError: A second header names other columns.
@@ -34,10 +34,11 @@ def read_delimited(file: TextFile, header: Header, options: ReadOptions) -> Iter
         return dropwhile(lambda entry: entry[0] <= header.last_line, file.lines())
 
     for number, line in takewhile(lambda entry: entry[0] < header.line, file.lines()):
-        cells = [cell.strip(' "') for cell in (line or "").split(header.delimiter)]
+        line = (line or "").strip()
+        cells = [cell.strip(' "') for cell in line.split(header.delimiter)]
         if any(looks_like_label(cell, options, short=False) for cell in cells):
             yield number, InputError(f"the row is above the header, on line {header.line}.")
-        elif line and line.strip(' \t,;|"'):
+        elif line.strip(' \t,;|"'):
             logger.info("%s, line %d: passing over the title %s.", file.name, number, excerpt(line))
     width = len(header.names)
     if options.quoting:
@@ -50,17 +51,15 @@ def read_delimited(file: TextFile, header: Header, options: ReadOptions) -> Iter
     widths = [len(cells) for _, text, cells in first if isinstance(cells, list) and text.strip()]
     habit = widths[0] if widths[1:] and len(set(widths)) == 1 else None
     layout = _Layout(header, _distinct(header.names), options, habit)
-    sure = options.quoting or header.quoted
-    for number, _, record in read_records(
-        body(), header.delimiter, quoted, None if sure else width
-    ):
+    for number, _, record in read_records(body(), header.delimiter, quoted):
         if isinstance(record, InputError):
             yield number, record
-        elif not any(cells := [cell.strip() for cell in record]):
+        elif not any(bare := [cell.strip() for cell in record]):
             continue
-        elif layout.is_header(cells):
-            layout = layout.after_header(cells, f"{file.name}, line {number}")
+        elif layout.is_header(bare):
+            layout = layout.after_header(bare, f"{file.name}, line {number}")
         else:
+            cells = [str(cell) if isinstance(cell, Quoted) else cell.strip() for cell in record]
             yield number, layout.row(cells, record)
 
 
@@ -165,7 +164,8 @@ class _Layout:
     def _splits_prose(self, raw: Sequence[str]) -> bool:
         """Tells whether a row has a comma and a space, where the header has bare commas."""
         bare_commas = self._header.delimiter == "," and not self._header.spaced
-        return bare_commas and any(cell[:1] == " " and cell.strip() for cell in raw[1:])
+        unquoted = (cell for cell in raw[1:] if not isinstance(cell, Quoted))
+        return bare_commas and any(cell[:1] == " " and cell.strip() for cell in unquoted)
 
     def _prose_for_label(self, cells: Sequence[str]) -> str | None:
         held = (cells[at] for at in self._label if _PROSE.search(cells[at]))

@@ -8,13 +8,18 @@ from pathlib import Path
 
 from kerasnli.config import ReadOptions
 from kerasnli.errors import InputError
-from kerasnli.readers.columns import count_sentence_columns, has_sentence_columns, usual_header
+from kerasnli.readers.columns import (
+    OtherTexts,
+    count_sentence_columns,
+    has_sentence_columns,
+    usual_header,
+)
 from kerasnli.readers.containers import Source, open_source
 from kerasnli.readers.decoding import LINE_TOO_LONG, MAX_LINE_CHARS, TextFile
 from kerasnli.readers.delimited import read_delimited
 from kerasnli.readers.header import find_header, settle_header
 from kerasnli.readers.json_rows import read_json_lines, read_json_values
-from kerasnli.readers.one_column import is_table, read_column
+from kerasnli.readers.one_column import is_plain, read_column
 from kerasnli.readers.table import Table, excerpt
 
 MAX_TITLE_LINES = 50
@@ -40,27 +45,30 @@ def open_table(source: Source, options: ReadOptions, plain: str | None = None) -
 
         return read_parquet(source)
     file = TextFile(source, options.encoding)
-    start = file.read(MAX_LINE_CHARS).lstrip().partition("\n")[0].rstrip()
-    if not start:
-        raise InputError(f"{source.name} is empty.")
-    if _ARRAY_OR_INDENTED_OBJECT.match(start):
-        return Table(read_json_values(file), "row")
-    if start.startswith("{"):
-        return Table(read_json_lines(file))
     filled = ((number, line) for number, line in file.lines() if line is None or line.strip())
     lines = list(islice(filled, MAX_TITLE_LINES + 1))
+    if not lines:
+        raise InputError(f"{source.name} is empty.")
+    if plain and is_plain(source.name, lines, options):
+        return read_column(file, plain, options)
+    start = re.split("[\r\n]", file.read(MAX_LINE_CHARS).lstrip(), maxsplit=1)[0].rstrip()
+    has_lists = isinstance(options, OtherTexts)  # Of passages, or of claims.
+    if _ARRAY_OR_INDENTED_OBJECT.match(start):
+        return Table(read_json_values(file, has_lists), "row")
+    if start.startswith("{"):
+        return Table(read_json_lines(file, has_lists))
     objects = [number for number, line in lines if line and line.lstrip().startswith('{"')]
     header = find_header([entry for entry in lines if entry[0] not in objects[:1]], options)
     if objects and not (
         header and header.line < objects[0] and count_sentence_columns(header.names, options)
     ):
-        return Table(read_json_lines(file))  # Its first line is bad.
-    if plain and not is_table(file, header, lines, options):
+        return Table(read_json_lines(file, has_lists))  # Its first line is bad.
+    if plain and not header:
         return read_column(file, plain, options)
     if header:
         header = settle_header(header, lines, options, source.name)
         return Table(read_delimited(file, header, options), header=header.names)
-    if lines and lines[0][1] is None:
+    if lines[0][1] is None:
         raise InputError(f"{source.name}, line {lines[0][0]}: {LINE_TOO_LONG}")
     raise InputError(
         f"{source.name} is not JSON, and has no header with names divided by commas, tabs or "

@@ -1,6 +1,7 @@
 """Finds the header of a CSV or TSV file, and with it the delimiter."""
 
 import logging
+import re
 from typing import NamedTuple
 
 from kerasnli.config import ReadOptions
@@ -33,7 +34,8 @@ def find_header(lines: Lines, options: ReadOptions) -> Header | None:
             if isinstance(cells, list) and sum(map(bool, cells)) > 1:
                 names = [cell.strip() for cell in cells]
                 quoted = any(f'"{name}"' in text for name in names if name.isidentifier())
-                last_line, spaced = line + text.count("\n"), f"{delimiter} " in text
+                last_line = line + len(re.findall(r"\r\n?|\n", text))
+                spaced = f"{delimiter} " in text
                 candidates.append(Header(line, last_line, names, delimiter, quoted, spaced))
     return max(
         candidates,

@@ -20,19 +20,22 @@ _DECODER = json.JSONDecoder(strict=False)  # Allows a raw tab within a string.
 _NEXT_TOKEN = re.compile(r"[^\s,\ufeff]")
 
 
-def read_json_lines(file: TextFile) -> Iterator[Row]:
+def read_json_lines(file: TextFile, lists_for_text: bool) -> Iterator[Row]:
     """Yields the object on each line that is not blank."""
     for number, line in file.lines():
         if line is None:
             yield number, InputError(f"{LINE_TOO_LONG} {_ONE_FOR_EACH}")
         elif line.strip():
             try:
-                yield number, _as_row(_DECODER.decode(line.strip().removesuffix(",")))
+                yield (
+                    number,
+                    _as_row(_DECODER.decode(line.strip().removesuffix(",")), lists_for_text),
+                )
             except (ValueError, RecursionError) as error:
                 yield number, InputError(f"{_explain(error)} Each line must be one JSON object.")
 
 
-def read_json_values(file: TextFile) -> Iterator[Row]:
+def read_json_values(file: TextFile, lists_for_text: bool) -> Iterator[Row]:
     """Yields the objects of an array, or objects that follow each other, however they are laid out.
 
     Rows are numbered from 1, since all may be on one line.
@@ -52,16 +55,16 @@ def read_json_values(file: TextFile) -> Iterator[Row]:
             line = text.count("\n", 0, getattr(error, "pos", found.start())) + 1
             where = f"{file.name}, line {line} (row {number})"
             raise InputError(f"{where}: {_explain(error)}") from None
-        yield number, _as_row(value)
+        yield number, _as_row(value, lists_for_text)
     if in_array:
         raise InputError(f'{file.name} is cut short: no "]" closes the array after row {number}.')
 
 
-def _as_row(value: Any) -> dict[str, Any] | InputError:
+def _as_row(value: Any, lists_for_text: bool) -> dict[str, Any] | InputError:
     if not isinstance(value, dict):
         return InputError(f"expected a JSON object. {_ONE_FOR_EACH}")
     level = _nested_in(value)
-    if level and len(level) == len(value):
+    if level and len(level) == len(value) and not lists_for_text:
         return InputError(f"the object holds a whole table, or lists for text. {_ONE_FOR_EACH}")
     for _ in range(MAX_NESTING):  # Predictions repeat the row, and writing it recurses.
         if not level:

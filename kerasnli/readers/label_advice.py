@@ -4,7 +4,7 @@ import shlex
 from collections import Counter
 from collections.abc import Sequence
 
-from kerasnli.config.reading import label_key
+from kerasnli.config.labels import label_key
 from kerasnli.constants import MAX_LABELS
 from kerasnli.readers.table import excerpt
 

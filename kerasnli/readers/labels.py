@@ -6,7 +6,8 @@ from collections import Counter
 from collections.abc import Sequence
 from functools import lru_cache
 
-from kerasnli.config.reading import ReadOptions, label_key
+from kerasnli.config.labels import SPELLINGS, label_key
+from kerasnli.config.reading import InheritedOptions, ReadOptions
 from kerasnli.constants import LABELS, TWO_WAY
 from kerasnli.errors import InputError
 from kerasnli.readers.label_advice import advise_on_labels
@@ -17,17 +18,6 @@ logger = logging.getLogger(__name__)
 
 _NO_LABEL = ("", "-", "-1", "unlabeled", "unlabelled")
 _LETTERS = {name[0]: name for name in LABELS}
-_SPELLINGS = {
-    **{name: name for name in LABELS},
-    **dict.fromkeys(("entail", "entails", "entailed"), "entailment"),
-    **dict.fromkeys(("contradict", "contradicts", "contradictory"), "contradiction"),
-    **{
-        f"{no}{gap}{yes}": TWO_WAY[1]
-        for no in ("not", "non", "no")
-        for gap in ("_", "-", " ", "")
-        for yes in ("entailment", "entails", "entailed")
-    },
-}
 _BOOLEANS = {"false": "0", "true": "1"}
 _is_number = re.compile(r"-?[0-9]{1,9}").fullmatch
 _ENOUGH_TO_SEE_ALL = 20  # Among this many labels, a missing one is worth a warning.
@@ -47,7 +37,7 @@ def looks_like_label(cell: str, options: ReadOptions, short: bool = True) -> boo
     if _is_number(key) or key in _LETTERS or key in _NO_LABEL:
         return short
     named = (*(options.labels or ()), *(options.label_map or ()))
-    return key in _SPELLINGS or key in map(label_key, named)
+    return key in SPELLINGS or key in map(label_key, named)
 
 
 class LabelReader:
@@ -73,8 +63,12 @@ class LabelReader:
         keys = [label_key(name) for name in self.labels]
         self._indices = _spellings_of(keys)
         if two_way and options.labels is None:
-            self._indices |= {key: 1 for key, name in _SPELLINGS.items() if name == TWO_WAY[1]}
+            self._indices |= {key: 1 for key, name in SPELLINGS.items() if name == TWO_WAY[1]}
         self._class_names = () if options.label_order else class_names
+        names_fit = class_names and all(label_key(name) in self._indices for name in class_names)
+        if names_fit and isinstance(options, InheritedOptions):
+            self._class_names = class_names
+            self._map = {old: new for old, new in self._map.items() if not _is_number(old)}
         # Where the labels are numbers, or stand against a common numbering, a place says nothing.
         in_doubt = keys[0] in ("yes", "true") or (options.labels and set(keys) == set(LABELS))
         by_place = numbered and not in_doubt and not any(map(_is_number, keys))
@@ -112,7 +106,7 @@ class LabelReader:
         keys = {label_key(name): self._index(label_key(name)) for name in self._counts}
         unknown = {key for key, index in keys.items() if index == -1}
         known = {key for key, index in keys.items() if index not in (None, -1)}
-        meant = {_SPELLINGS.get(key) or _LETTERS.get(key) for key in keys}
+        meant = {SPELLINGS.get(key) or _LETTERS.get(key) for key in keys}
         placed = sorted(key for key in known if key not in self._indices)
         is_two_way = TWO_WAY[1] in meant and self._options.labels is None
         has_others = bool(set(placed) - {"0"} or meant & set(LABELS[1:]))
@@ -201,7 +195,7 @@ def _text(value: object) -> str:
 
 def _spellings_of(keys: Sequence[str]) -> dict[str, int]:
     """Returns the index of each label, under its own name and its usual spellings."""
-    meant = {_SPELLINGS[key]: index for index, key in enumerate(keys) if key in _SPELLINGS}
-    spellings = _SPELLINGS | (_LETTERS if len(meant) == len(keys) else {})  # "n" may mean "no".
+    meant = {SPELLINGS[key]: index for index, key in enumerate(keys) if key in SPELLINGS}
+    spellings = SPELLINGS | (_LETTERS if len(meant) == len(keys) else {})  # "n" may mean "no".
     others = {key: meant[name] for key, name in spellings.items() if name in meant}
     return others | {key: index for index, key in enumerate(keys)}

@@ -7,7 +7,7 @@ from typing import Any
 from kerasnli.config import ReadOptions
 from kerasnli.errors import InputError
 from kerasnli.readers.containers import open_source
-from kerasnli.readers.decoding import LINE_TOO_LONG, NOT_TEXT, TextFile, is_text
+from kerasnli.readers.decoding import ENDINGS, LINE_TOO_LONG, NOT_TEXT, TextFile, is_text
 from kerasnli.readers.detect import open_pairs
 from kerasnli.readers.pairs import PairSet
 from kerasnli.readers.rows import PairReader
@@ -84,5 +84,5 @@ def read_lines(path: str | Path, encoding: str | None = None) -> list[str]:
             if line is None or not is_text(line):
                 cause = LINE_TOO_LONG if line is None else f"the line {NOT_TEXT}"
                 raise InputError(f"{source.name}, line {number}: {cause}")
-            lines.append(line)
+            lines.append(line.rstrip(ENDINGS))
     return lines

@@ -16,6 +16,7 @@ class Pair:
         line: Where the pair stands in its source, from 1.
         fields: The source's whole row by column name, where the reader was asked to keep it.
         parse_fault: Why a given parse could not be read, where the reader left that to the run.
+        passages: In place of the premise, where the hypothesis is a claim to check.
     """
 
     premise: str
@@ -26,6 +27,7 @@ class Pair:
     line: int = 0
     fields: dict[str, Any] | None = None
     parse_fault: str | None = None
+    passages: tuple[str, ...] = ()
 
 
 @dataclass

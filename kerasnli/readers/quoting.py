@@ -1,7 +1,7 @@
 """Splits lines into cells, and tells whether a file's quotes wrap cells or are text.
 
-The `csv` module is not enough: after a stray quote it swallows the following rows, and it cannot
-say whether a row was quoted as a CSV writer would have done it.
+Valid CSV gives the cells that the `csv` module gives. That module is not enough for the rest: after
+a stray quote it swallows the following rows, and it cannot say whether a cell was quoted.
 """
 
 import logging
@@ -9,11 +9,9 @@ import re
 from collections.abc import Iterable, Iterator
 
 from kerasnli.errors import InputError
-from kerasnli.readers.decoding import LINE_TOO_LONG, MAX_LINE_CHARS
+from kerasnli.readers.decoding import ENDINGS, LINE_TOO_LONG, MAX_LINE_CHARS
 
 logger = logging.getLogger(__name__)
-
-MAX_ROW_LINES = 200
 
 Lines = Iterable[tuple[int, str | None]]
 # One row: its first line's number, its text, and its cells or why it has none.
@@ -22,6 +20,10 @@ Record = tuple[int, str, list[str] | InputError]
 _OPENING = re.compile(r' *"')
 _QUOTED = re.compile(r' *"((?:[^"]++|"")*+)" *')
 _FIX = "Mend the quotes, or pass --quoting none if quotes in this file are ordinary text."
+
+
+class Quoted(str):
+    """A cell that stood in quotes, so that the spaces at its ends are its own."""
 
 
 class _UnclosedQuote(InputError):
@@ -37,7 +39,7 @@ def _split(text: str, delimiter: str) -> list[str] | InputError:
             end = quoted.end()
             if text[end : end + 1] not in ("", delimiter):
                 return InputError(f"cell {len(cells) + 1} goes on after its closing quote. {_FIX}")
-            cells.append(quoted[1].replace('""', '"'))
+            cells.append(Quoted(quoted[1].replace('""', '"')))
         elif _OPENING.match(text, start):
             return _UnclosedQuote(f"cell {len(cells) + 1} opens a quote that never closes. {_FIX}")
         else:
@@ -67,29 +69,26 @@ def read_records(
         if line is None:
             yield number, "", InputError(LINE_TOO_LONG)
             continue
+        text = bare = line.rstrip(ENDINGS)
         if not quoted or '"' not in line:
-            yield number, line, line.split(delimiter)
+            yield number, text, text.split(delimiter)
             continue
-        text, taken = line, []
-        cells = _split(text, delimiter)
+        parts, cells = [line], _split(text, delimiter)
+        taken = []
         while isinstance(cells, _UnclosedQuote) and (following := take()):
             taken.append(following)
-            if following[1] is None or len(taken) >= MAX_ROW_LINES or len(text) > MAX_LINE_CHARS:
-                break
-            text += "\n" + following[1]
-            if '"' in following[1]:
+            parts.append(following[1] or "x" * MAX_LINE_CHARS)
+            if '"' in parts[-1].replace('""', ""):
+                text = "".join(parts).rstrip(ENDINGS)
                 cells = _split(text, delimiter)
         if taken and isinstance(cells, InputError):
-            cells = _split(line, delimiter)
-        elif taken and all(p.count(delimiter) + 1 == width for p in text.split("\n") if p):
-            cells = InputError(
-                f"a quote opens here and closes on line {taken[-1][0]}, yet each line looks like "
-                "a whole row. Pass --quoting none if they are rows, or --quoting csv if not."
-            )
+            cells = _split(bare, delimiter)
+        elif taken and all(p.count(delimiter) + 1 == width for p in parts if p.strip(ENDINGS)):
+            cells = InputError("each line of a quoted cell looks like a whole row.")
         if isinstance(cells, InputError):
             put_back.extend(reversed(taken))
-            text = line
-        yield number, text, cells
+            text = bare
+        yield number, text, InputError(LINE_TOO_LONG) if len(text) > MAX_LINE_CHARS else cells
 
 
 def is_quoted_tsv(lines: Lines, width: int, name: str) -> bool:
@@ -110,7 +109,7 @@ def is_quoted_tsv(lines: Lines, width: int, name: str) -> bool:
             '"' in cell and cell.replace('"', '""') + '"' not in text for cell in cells
         ):
             bare.append(line)
-        elif "\n" in text or any('"' in cell or "\t" in cell for cell in cells):
+        elif any(mark in cell for cell in cells for mark in '"\t\r\n'):
             (escaped if len(cells) >= width else bare).append(line)
         else:
             wrapped.append(line)

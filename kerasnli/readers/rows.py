@@ -13,12 +13,13 @@ from kerasnli.readers.decoding import NOT_TEXT, is_text
 from kerasnli.readers.labels import LabelReader, UnknownLabel
 from kerasnli.readers.pairs import Pair, PairSet
 from kerasnli.readers.table import Table, excerpt
+from kerasnli.readers.unread_labels import UnreadLabels
 from kerasnli.readers.values import plain_value, read_parse, read_sentence
 
 logger = logging.getLogger(__name__)
 
 
-class _TwoReadings(InputError):
+class TwoReadings(InputError):
     """A row shows that the whole source could be misread, so skipping it would not help."""
 
 
@@ -57,7 +58,7 @@ class PairReader:
         column = (fixed and fixed.label) or ""
         labels = LabelReader(self.options, (table.class_names or {}).get(column, ()), self.two_way)
         chunk = PairSet([], source, unit=table.unit, labels=labels.labels)
-        first_unknown, pair = None, None
+        first_unknown, pair, unread = None, None, UnreadLabels(self.options)
         for number, row in table.rows:
             try:
                 if isinstance(row, InputError):
@@ -65,6 +66,8 @@ class PairReader:
                 columns = fixed or columns_of(tuple(row))
                 column = columns.label or ""
                 label = _label(row, columns, labels)
+                if self.partly and not column and not self.options.unlabelled:
+                    unread.see(row, columns)
                 if self.labelled and label is None and not self.partly:
                     chunk.unlabelled += 1
                 elif not first_unknown:  # From then on, labels are only counted for the message.
@@ -75,7 +78,7 @@ class PairReader:
                     chunk.pairs.append(pair)
             except InputError as error:
                 message = f"{source}, {table.unit} {number}: {error}"
-                if isinstance(error, _TwoReadings) and not first_unknown:
+                if isinstance(error, TwoReadings) and not first_unknown:
                     raise InputError(message) from None
                 if self.options.skip_bad_rows:
                     logger.warning("skipped %s", message)
@@ -85,6 +88,7 @@ class PairReader:
                 else:
                     hint = " --skip-bad-rows leaves such rows out." if pair else ""
                     raise InputError(message + hint) from None
+        unread.refuse(source)
         empty = None if chunk.pairs else f"{source} has no usable pair: {_why_empty(chunk)}"
         chunk.labels = labels.finish(source, column, first_unknown or empty)
         if empty:
@@ -92,7 +96,7 @@ class PairReader:
         yield chunk
 
     def _columns(self, names: Sequence[str]) -> Columns:
-        may_lack = self.partly and not self.options.label_column
+        may_lack = self.partly and (self.options.unlabelled or not self.options.label_column)
         lacks = may_lack and not candidates(names, "label", self.options)
         return find_columns(names, self.options, self.labelled and not lacks)
 
@@ -131,7 +135,7 @@ def _label(row: Mapping[str, Any], columns: Columns, labels: LabelReader) -> int
         # A number under "correct" or "class" need not be a label, but one under "true_label" is.
         numbers = plain_name(rival).endswith(("label", "truth"))
         if labels.contradicts(row[rival], label, numbers):
-            raise _TwoReadings(
+            raise TwoReadings(
                 f"two columns could hold the label, and they disagree: {excerpt(columns.label)} "
                 f"has {excerpt(row[columns.label])} and {excerpt(rival)} has "
                 f"{excerpt(row[rival])}. Choose one with --label-column."

@@ -12,10 +12,16 @@ from kerasnli.readers.containers import open_source
 from kerasnli.readers.decoding import TextFile
 from kerasnli.readers.detect import holds_rows, open_table
 from kerasnli.readers.pairs import Pair
-from kerasnli.readers.rows import fields_of
+from kerasnli.readers.rows import TwoReadings, fields_of
 
 logger = logging.getLogger(__name__)
 
+_PASSAGE = [
+    ("passage", "passages"),
+    ("premise", "sentence1"),
+    ("document", "context", "text"),
+    ("documents", "contexts"),
+]
 _CLAIM = [("claim", "claims"), ("hypothesis", "sentence2"), ("statement", "summary")]
 
 
@@ -34,12 +40,9 @@ class Claims(OtherTexts):
 
 
 class PassagesAndClaims(OtherTexts):
-    """A file with a passage, and a claim or a list of them, in each row."""
+    """A file with a passage and a claim, or a list of either, in each row."""
 
-    names: ClassVar = {
-        "premise": [("passage",), ("premise", "sentence1"), ("document", "context", "text")],
-        "hypothesis": _CLAIM,
-    }
+    names: ClassVar = {"premise": _PASSAGE, "hypothesis": _CLAIM}
 
 
 def stream_texts(
@@ -70,6 +73,8 @@ def stream_texts(
                 pairs = read(fields_of(row), list(fixed or find_text_columns(list(row), options)))
             except InputError as error:
                 message = f"{source.name}, {table.unit} {number}: {error}"
+                if isinstance(error, TwoReadings):
+                    raise InputError(message) from None
                 if not options.skip_bad_rows:
                     hint = " --skip-bad-rows leaves such rows out." if usable else ""
                     raise InputError(message + hint) from None
@@ -84,4 +89,4 @@ def stream_texts(
 def read_document(path: str | Path, encoding: str | None, limit: int) -> str:
     """Returns a text file as it is written, or enough of it to show that it is past `limit`."""
     with open_source(path, lambda member: True) as source:
-        return TextFile(source, ReadOptions(encoding=encoding).encoding).read(limit + 2, exact=True)
+        return TextFile(source, ReadOptions(encoding=encoding).encoding).read(limit + 2)

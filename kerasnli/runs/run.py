@@ -1,40 +1,29 @@
 """A trained model that takes text."""
 
-import json
-import logging
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
 import numpy as np
 
-from kerasnli.config import RunConfig
-from kerasnli.config.run_config import PARSED
+from kerasnli.config import LabelSet, RunConfig
 from kerasnli.data.pipeline import EncodedPairs
 from kerasnli.data.preprocessor import Preprocessor
 from kerasnli.errors import InputError
-from kerasnli.files import atomic_path
 from kerasnli.models.base import PairTask
 from kerasnli.models.factory import seeded_model
 from kerasnli.outputs import output_folder
-from kerasnli.pretrained.leaves import PretrainedLeaves
+from kerasnli.readers.text_lists import Texts, listed, pairs_of_texts
 from kerasnli.runs.explanation import Explanation
+from kerasnli.runs.matching import matched
 from kerasnli.runs.scoring import Answers, Scorer
-from kerasnli.runs.texts import Texts, listed, pairs_of_texts
+from kerasnli.runs.writing import write_description, write_weights
 from kerasnli.serving.signatures import Signatures
-from kerasnli.storage import manifest, weights
-from kerasnli.storage.arrays import write_arrays
-from kerasnli.storage.hub import find_checkpoint
-from kerasnli.storage.manifest import Manifest
-from kerasnli.tasks.checking import Verdict, check_each, read_passage
-from kerasnli.tasks.scoring import read_each, read_statement, read_text
+from kerasnli.storage import weights
+from kerasnli.tasks.checking import Verdict, check_each
+from kerasnli.tasks.inputs import read_each, read_passages, read_statement, read_text
 from kerasnli.tasks.zero_shot import TEMPLATE, Classification, ZeroShot
-from kerasnli.text.parser import SHIPPED
-from kerasnli.text.tree_source import TreeSource
-from kerasnli.text.vocabulary import Vocabulary
-
-logger = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -56,7 +45,7 @@ class Run:
 
     Args:
         model: From `build_model`.
-        preprocessor: From `prepare`.
+        preprocessor: From `prepare`. One that does not fit the model raises InputError.
 
     Example:
         >>> run = kerasnli.load("runs/spinn")
@@ -65,7 +54,7 @@ class Run:
 
     def __init__(self, model: PairTask, preprocessor: Preprocessor) -> None:
         self.model = model
-        self.preprocessor = preprocessor
+        self.preprocessor = model.preprocessor = matched(model, preprocessor)
 
     @property
     def config(self) -> RunConfig:
@@ -73,7 +62,7 @@ class Run:
         return self.model.config
 
     @property
-    def labels(self) -> tuple[str, ...]:
+    def labels(self) -> LabelSet:
         """The labels, in the order of the model's outputs."""
         return self.config.labels
 
@@ -93,16 +82,16 @@ class Run:
         pairs = self._encode_texts(premises, hypotheses)
         return [] if pairs is None else self.explanations(pairs)
 
-    def check(self, passage: str, claims: Texts) -> list[Verdict]:
-        """Says whether a passage supports each claim, and where.
+    def check(self, passage: Texts, claims: Texts) -> list[Verdict]:
+        """Says whether a passage, or a list of them, supports each claim, and where.
 
         Example:
             >>> (verdict,) = run.check("It rained. The match was put off.", "Nobody played.")
             >>> verdict.label, verdict.evidence.text
         """
-        passage = read_passage(passage)
+        passages = read_passages(passage)
         read = read_each(listed(claims, "claims"), read_statement, "claim")
-        return list(check_each(self, ((passage, claim) for claim in read)))
+        return list(check_each(self, ((passages, claim) for claim in read)))
 
     def classify(
         self,
@@ -133,7 +122,7 @@ class Run:
         self, pairs: EncodedPairs, features: bool = False, explain: bool = False
     ) -> Answers:
         """Runs the model once over encoded pairs, and keeps what is asked for."""
-        if explain and not self.model.explains:
+        if explain and not self.config.preset.explains:
             raise InputError(f'"{self.config.model}" has no attention, so it cannot explain.')
         return self._scorer.answers(pairs, features, explain)
 
@@ -152,8 +141,9 @@ class Run:
     def save(self, folder: str | Path, compact: bool = False) -> None:
         """Writes a new run folder. `compact` stores int8 word vectors and float16 matrices."""
         with output_folder(Path(folder)) as partial:
-            self.write_description(partial, {})
-            self.write_weights(partial, compact)
+            self.model.preprocessor = self.preprocessor  # Another run may share the model.
+            write_description(self.model, partial, {})
+            write_weights(self.model, partial, compact)
 
     def export(self, folder: str | Path) -> Path:
         """Writes a float32 SavedModel as the next version in `folder`, and returns its path."""
@@ -166,47 +156,20 @@ class Run:
 
         return export(Signatures(run.model, run.preprocessor), Path(folder), predict)
 
-    def write_description(self, folder: Path, fingerprints: dict[str, str]) -> None:
-        """Writes all of a run folder that training does not change. `run.json` comes last."""
-        config, trees = self.config, self.preprocessor.trees
-        same = config.trees == trees.mode or (config.trees, trees.mode) == ("given", "auto")
-        if config.preset.uses_trees and not same:
-            logger.warning("saving trees = %s, as the preprocessor has them", trees.mode)
-            config = config.replace(trees=trees.mode)
-        if config.hashed_words != (hashed := self.preprocessor.vocabulary.hashed):
-            config = config.with_values({"hashed_words": hashed})  # The data was another config's.
-        pin = None
-        if leaves := self.preprocessor.leaves:
-            config, pin = (
-                config.with_values({"leaves": leaves.checkpoint.name}),
-                leaves.checkpoint.pin,
-            )
-        with atomic_path(folder / manifest.VOCABULARY) as partial:
-            partial.write_text(json.dumps(self.preprocessor.vocabulary.words), encoding="utf-8")
-        with atomic_path(folder / manifest.CONFIG) as partial:
-            partial.write_text(config.to_toml(), encoding="utf-8")
-        if trees.parser is not None:
-            trees.parser.save(folder / manifest.PARSER)
-        Manifest.write(folder, config, self.model.vector_width, fingerprints, pin)
-
-    def write_weights(self, folder: Path, compact: bool = False) -> None:
-        """Replaces a run folder's weights."""
-        arrays = weights.read_values(weights.named_variables(self.model))
-        arrays = weights.compacted(arrays) if compact else arrays
-        write_arrays(folder / manifest.WEIGHTS, arrays, Manifest.read(folder).mark, compact)
-
     def _in_float32(self) -> "Run":
         """The same run as any server can compute it."""
-        model, preprocessor = self.model, self.preprocessor
-        if self.config.precision != "float32":
-            config = self.config.with_values({"precision": "float32"})
-            model = seeded_model(config, model.vocabulary_size, model.vector_width)
-            model.set_weights(self.model.get_weights())
-        if preprocessor.leaves and preprocessor.leaves.precision != "float32":
-            leaves = PretrainedLeaves(preprocessor.leaves.checkpoint)
-            preprocessor = replace(preprocessor, leaves=leaves)
-        same = model is self.model and preprocessor is self.preprocessor
-        return self if same else Run(model, preprocessor)
+        old, config = self.model, self.config.with_values({"precision": "float32"})
+        if config == self.config:
+            return self
+        backbone = (old.backbone.checkpoint, old.backbone.rank) if old.backbone else ()
+        model = seeded_model(config, old.vocabulary_size, old.vector_width, *backbone)
+        learnt = weights.read_values(weights.named_variables(old))
+        for name, variable in weights.named_variables(model).items():
+            variable.assign(learnt[name])
+        if model.backbone:
+            model.backbone.merge_adapters()
+        model.preprocessor = self.preprocessor
+        return Run(model, self.preprocessor)
 
     @cached_property
     def _scorer(self) -> Scorer:
@@ -215,46 +178,3 @@ class Run:
     def _encode_texts(self, premises: Texts, hypotheses: Texts) -> EncodedPairs | None:
         pairs = pairs_of_texts(premises, hypotheses)
         return None if pairs is None else self.preprocessor.encode(pairs)
-
-
-def load(
-    run: str | Path | None = None,
-    trees: str | None = None,
-    *,
-    leaves: str | Path | None = None,
-    xla: bool | None = None,
-    precision: str = "float32",
-) -> Run:
-    """Opens a run folder, or one of the package's runs: "shipped" (the default) or "large".
-
-    Args:
-        trees: Where trees come from, in place of the run's own setting.
-        leaves: A folder with the run's pretrained leaves, in place of where it looks for them.
-        xla: Whether to compile the model with XLA. By default it is compiled only with a GPU.
-        precision: "float32" or "bfloat16", whichever the run was trained in.
-
-    Raises:
-        InputError: The folder is no run, is damaged, or has a newer format. Or its pretrained
-            leaves cannot be had.
-    """
-    folder = manifest.locate(run)
-    description = Manifest.read(folder)
-    arrays = weights.expanded(description.read_weights(folder))
-    config = description.config.with_values({"xla": xla, "precision": precision})
-    vocabulary = Vocabulary(description.read_words(folder), config.hashed_words)
-    model = seeded_model(config, len(vocabulary), description.vector_width)
-    weights.assign(weights.named_variables(model), arrays, folder / manifest.WEIGHTS)
-
-    # A run that was trained on given parses still has to serve plain text.
-    config.warn_of_unused(name for name, value in (("trees", trees), ("leaves", leaves)) if value)
-    mode = trees or ("auto" if config.trees == "given" else config.trees)
-    has_parser = config.tree_mode in PARSED and description.has_own_parser
-    source = TreeSource(
-        config.with_values({"trees": mode}).tree_mode,
-        folder / manifest.PARSER if has_parser else SHIPPED,
-    )
-    pretrained = None
-    if config.leaves:
-        checkpoint = find_checkpoint(leaves or config.leaves, description.leaves)
-        pretrained = PretrainedLeaves(checkpoint, precision, xla)
-    return Run(model, Preprocessor(vocabulary, source, pretrained))

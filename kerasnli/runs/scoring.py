@@ -7,11 +7,12 @@ from typing import Any, NamedTuple
 import numpy as np
 import tensorflow as tf
 
+from kerasnli.data.batches import Batch, batch_spec
 from kerasnli.data.pipeline import EncodedPairs
 from kerasnli.engine.executor import forward_only
 from kerasnli.errors import InputError
 from kerasnli.models.base import PairTask
-from kerasnli.models.parts import Batch, Match
+from kerasnli.models.parts import Match
 from kerasnli.runs.explanation import Explanation, explanations
 
 
@@ -77,7 +78,7 @@ class Scorer:
 
 def _traced(function: Callable, model: PairTask) -> Any:
     function = forward_only()(model.for_scoring(function))
-    return tf.function(function, input_signature=[model.batch_spec], autograph=False)
+    return tf.function(function, input_signature=[batch_spec(model.config.preset)], autograph=False)
 
 
 def _map_batches(function: Callable, batches: list[np.ndarray]) -> tuple[list, np.ndarray]:

@@ -15,6 +15,7 @@ from kerasnli.files import atomic_path
 from kerasnli.outputs import check_folder
 from kerasnli.serving.signatures import Signatures
 from kerasnli.serving.warmup import write_warmup
+from kerasnli.storage.weights import named_variables
 
 TOLERANCE = 1e-4
 
@@ -32,7 +33,8 @@ def export(signatures: Signatures, folder: Path, predict: Callable[..., np.ndarr
             raises InputError if they are not finite.
     """
     check_folder(folder)
-    if not all(np.isfinite(weight.numpy()).all() for weight in signatures.model.weights):
+    learnt = named_variables(signatures.model).values()
+    if not all(np.isfinite(weight.numpy()).all() for weight in learnt):
         raise InputError("the model has a weight that is not finite, so it cannot be exported.")
     with _full_precision():
         expected = predict(_PREMISES, _HYPOTHESES)

@@ -4,12 +4,12 @@ from collections.abc import Callable
 
 import tensorflow as tf
 
-from kerasnli.constants import LABELS
+from kerasnli.constants import LABELS, MARKS
+from kerasnli.data.batches import Numbered, batch_spec, make_batch
 from kerasnli.data.preprocessor import Preprocessor
 from kerasnli.models.base import PairTask
 from kerasnli.serving.answers import unpadded, with_error
 from kerasnli.serving.chunking import Outputs, map_chunks
-from kerasnli.serving.leaves import ServedLeaves
 from kerasnli.serving.requests import (
     Side,
     first_error,
@@ -18,6 +18,7 @@ from kerasnli.serving.requests import (
     read_parses,
     read_text,
 )
+from kerasnli.text.spacing import written
 from kerasnli.text.tokenizer import fold
 from kerasnli.text.transitions import to_brackets
 
@@ -37,8 +38,8 @@ class Signatures:
         self._read_parses = _traced(read_parses, _STRINGS)
         self._build_trees = _traced(preprocessor.trees.build, _TOKENS)
         self._ids = _traced(self._look_up, _TOKENS)
-        self._match = _traced(self._match_and_classify, model.batch_spec)
-        self._leaves = preprocessor.leaves and ServedLeaves(preprocessor.leaves)
+        self._match = _traced(self._match_and_classify, batch_spec(model.config.preset))
+        self._preprocessor, self._pieces = preprocessor, preprocessor.pieces
 
     def offered(self) -> dict[str, tuple[Callable[..., Outputs], tuple[str, ...]]]:
         """Each signature that suits the model, with the names of its string inputs."""
@@ -49,7 +50,7 @@ class Signatures:
         }
         if self.model.encodes:
             offered["encode"] = (self.encode, ("sentence",))
-        if self.model.explains:
+        if self.model.config.preset.explains:
             offered["explain"] = (self.explain, pair)
             offered["explain_unpadded"] = (self.explain_unpadded, pair)
         return offered
@@ -79,7 +80,7 @@ class Signatures:
         side = self._read_text(sentence)
 
         def encode_rows(rows: tf.Tensor) -> Outputs:
-            return {"vector": self.model.encode(*self._select(side, rows)[1:])}
+            return {"vector": self.model.encode(*self._select(side, rows)[:2])}
 
         outputs = map_chunks(encode_rows, side.lengths, tf.equal(side.error, ""))
         return with_error(outputs, named_error("sentence", side))
@@ -96,22 +97,25 @@ class Signatures:
         with tf.control_dependencies([counts_agree]):
             error = first_error(*(named_error(name, side) for name, side in sides.items()))
             lengths = tf.maximum(premise.lengths, hypothesis.lengths)
-            if self._leaves:
-                texts, pieces, too_long = self._leaves.measure(premise, hypothesis)
+            if self._pieces:
+                texts = [written(s.tokens) if s.text is None else s.text for s in sides.values()]
+                counts = self._pieces.traced_ids(tf.concat(texts, axis=0)).row_lengths()
+                pieces = tf.cast(tf.add_n(tf.split(counts, 2)), tf.int32) + MARKS
+                limit = self._preprocessor.limit
+                fault = f"the pair has more than {limit} word pieces"
+                too_long = tf.where(pieces > limit, fault, "")
                 error, lengths = first_error(error, too_long), tf.maximum(lengths, pieces)
 
         def answer_rows(rows: tf.Tensor) -> Outputs:
-            batch, written = {}, {}
-            for name, side in sides.items():
-                tokens, ids, transitions = self._select(side, rows)
-                batch.update({f"{name}_ids": ids, f"{name}_transitions": transitions})
-                if explained:
-                    written[f"{name}_tree"] = self._write(tokens, transitions)
-            if self._leaves:
-                batch |= self._leaves.entries(texts, premise, hypothesis, rows)
+            numbered = [self._select(side, rows) for side in sides.values()]
+            tokens = [tf.gather(side.tokens, rows) for side in sides.values()]
+            if self._pieces:
+                numbered = self._with_pieces(numbered, [tf.gather(t, rows) for t in texts], tokens)
+            batch = make_batch(numbered[0], numbered[1], self._pieces)
             outputs = self._match(batch)
             if explained:
-                return {**explained(outputs), **written}
+                trees = map(self._write, tokens, (side.transitions for side in numbered))
+                return explained(outputs) | {f"{name}_tree": next(trees) for name in sides}
             return {"probabilities": outputs["probabilities"]}
 
         outputs = with_error(map_chunks(answer_rows, lengths, tf.equal(error, "")), error)
@@ -122,13 +126,29 @@ class Signatures:
             outputs["labels"] = tf.tile([labels], [tf.size(label), 1])
         return outputs
 
-    def _select(self, side: Side, rows: tf.Tensor) -> tuple[tf.RaggedTensor, tf.Tensor, tf.Tensor]:
-        """Some rows' tokens, ids and transitions."""
+    def _select(self, side: Side, rows: tf.Tensor) -> Numbered:
+        """Some rows' ids and transitions."""
         tokens = tf.gather(side.tokens, rows)
         ids = self._ids(tokens)
         if side.transitions is None:
-            return tokens, ids, self._build_trees(tokens)
-        return tokens, ids, tf.gather(side.transitions[:, : 2 * tf.shape(ids)[1] - 1], rows)
+            return Numbered(ids, self._build_trees(tokens))
+        return Numbered(ids, tf.gather(side.transitions[:, : 2 * tf.shape(ids)[1] - 1], rows))
+
+    def _with_pieces(self, sides: list[Numbered], texts: list, tokens: list) -> list[Numbered]:
+        """Splits both sides into pieces in one call."""
+        assert self._pieces
+        both, of_words = tf.concat(texts, axis=0), [None, None]
+        if self._preprocessor.pools_words:
+            ids, word_pieces = self._pieces.traced_tokenize(both, tf.concat(tokens, axis=0))
+            halves = zip(tf.split(word_pieces.to_tensor(), 2), sides, strict=True)
+            of_words = [half[:, : tf.shape(side.ids)[1]] for half, side in halves]
+        else:
+            ids = self._pieces.traced_ids(both)
+        pieces, counts = tf.split(ids.to_tensor(), 2), tf.split(ids.row_lengths(), 2)
+        return [
+            Numbered(*side[:2], pieces[n], tf.cast(counts[n], tf.int32), of_words[n])
+            for n, side in enumerate(sides)
+        ]
 
     def _look_up(self, tokens: tf.RaggedTensor) -> tf.Tensor:
         ids = self._vocabulary.lookup(fold(tokens.values))

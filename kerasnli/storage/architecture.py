@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from kerasnli.config import LabelSet
 from kerasnli.errors import InputError
 
 # What sets v3 apart from the other models of the type "deberta-v2": the value that it needs, and
@@ -44,7 +45,18 @@ class Architecture:
     max_distance: int
     max_pieces: int
     epsilon: float
-    labels: tuple[str, ...]
+    labels: LabelSet
+
+    def inference_labels(self, name: str) -> tuple[str, ...]:
+        """`LABELS` or `TWO_WAY`, whichever its classifier gives in some order and spelling."""
+        if usual := self.labels.respelled.of_inference:
+            return usual
+        raise InputError(
+            f"cannot tell what the classifier of {name} says: its labels are "
+            f"{self.labels or 'unnamed'}. If they are those of inference, name them under id2label "
+            "in a copy of its config.json: entailment, neutral and contradiction, or entailment "
+            "and not_entailment. If not, train on it with --leaves and --no-strict-checkpoint."
+        )
 
     @classmethod
     def read(cls, path: Path, name: str) -> "Architecture":
@@ -62,7 +74,7 @@ class Architecture:
         def require(key: str, value: Any, wanted: Any) -> None:
             if value != wanted:
                 raise InputError(
-                    f"{name} is not a DeBERTa-v3 checkpoint, the one kind that --leaves reads: "
+                    f"{name} is not a DeBERTa-v3 checkpoint, the one kind that kerasnli reads: "
                     f"its {key} is {json.dumps(value)}, not {json.dumps(wanted)}."
                 )
 
@@ -93,5 +105,5 @@ class Architecture:
             max_distance=max_distance if max_distance > 0 else max_pieces,
             max_pieces=max_pieces,
             epsilon=float(config.get("layer_norm_eps", 1e-7)),
-            labels=tuple(str(labels[key]) for key in sorted(labels, key=int)),
+            labels=LabelSet(str(labels[key]) for key in sorted(labels, key=int)),
         )

@@ -15,31 +15,40 @@ logger = logging.getLogger(__name__)
 DEFAULT_MEGABYTES = 1024
 
 
-def cached(kind: str, key: str, make: Callable[[], Arrays]) -> Arrays:
-    """Returns the arrays kept under a key, or else makes and keeps them.
+class Cache:
+    """One job's use of one kind of entry.
 
     `$KERASNLI_CACHE_MB` bounds each kind, and 0 turns the cache off. The entries that were used
-    longest ago go first. A damaged one is made again.
+    longest ago make room, but never those of this job. So a job that is larger than the bound
+    keeps its first entries, and finds them the next time. A damaged one is made again.
     """
-    limit = _limit()
-    if not limit:
-        return make()
-    with contextlib.suppress(OSError, ValueError):
-        path = cache_dir(kind) / f"{key}.npz"
-        arrays, mark = read_arrays(path)
-        if mark == " ".join(arrays):  # A damaged directory can hide some of the arrays.
-            path.touch()
-            return arrays
-    arrays = make()
-    try:
-        path = cache_dir(kind) / f"{key}.npz"
-        if sum(array.nbytes for array in arrays.values()) <= limit:
-            write_arrays(path, arrays, mark=" ".join(arrays))
-            path.chmod(0o600)
-        _trim(path.parent, limit)
-    except OSError as error:
-        logger.warning("could not cache the %s, so they will be made again: %s", kind, error)
-    return arrays
+
+    def __init__(self, kind: str) -> None:
+        self._kind, self._limit = kind, _limit()
+        self._used: dict[str, int] = {}  # The size of each of this job's files, by name.
+
+    def get(self, key: str, make: Callable[[], Arrays]) -> Arrays:
+        """Returns the arrays kept under a key, or else makes and keeps them."""
+        if not self._limit:
+            return make()
+        with contextlib.suppress(OSError, ValueError):
+            path = cache_dir(self._kind) / f"{key}.npz"
+            arrays, mark = read_arrays(path)
+            if mark == " ".join(arrays):  # A damaged directory can hide some of the arrays.
+                path.touch()
+                self._used[path.name] = path.stat().st_size
+                return arrays
+        arrays = make()
+        try:
+            path = cache_dir(self._kind) / f"{key}.npz"
+            if sum([*self._used.values(), *(a.nbytes for a in arrays.values())]) <= self._limit:
+                write_arrays(path, arrays, mark=" ".join(arrays))
+                path.chmod(0o600)
+                self._used[path.name] = path.stat().st_size
+            _trim(path.parent, self._limit)
+        except OSError as error:
+            logger.warning("could not cache the %s: %s", self._kind, error)
+        return arrays
 
 
 def _limit() -> int:
@@ -51,7 +60,7 @@ def _limit() -> int:
 
 def _trim(folder: Path, limit: int) -> None:
     entries = []
-    for path in folder.glob("*.npz"):
+    for path in folder.glob("[!.]*.npz"):  # Not those that are being written.
         with contextlib.suppress(FileNotFoundError):  # Another process has trimmed it.
             entries.append((path.stat().st_mtime, path.stat().st_size, path))
     for _, size, path in sorted(entries, reverse=True):

@@ -7,12 +7,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from kerasnli.config import RunConfig
 from kerasnli.constants import DEFAULT_LEAVES
-from kerasnli.errors import InputError
+from kerasnli.errors import InputError, NotFoundError
 from kerasnli.files import file_digest
 from kerasnli.storage.architecture import Architecture
-from kerasnli.storage.manifest import Manifest, Pin, locate
+from kerasnli.storage.manifest import Pin
 
 logger = logging.getLogger(__name__)
 
@@ -26,7 +25,8 @@ DEFAULT_PIN = Pin(
     "a150876415327c80daeff35ca6f68f5ed8cf5c24",
 )
 _ALL_FILES = f"{CONFIG}, {TOKENIZER} and {WEIGHTS}"
-_HUB_NAME = re.compile(r"\w[\w.-]*(/\w[\w.-]*)?", re.ASCII)
+_HUB_NAME = re.compile(r"\w[\w.-]*/\w[\w.-]*", re.ASCII)
+_USUAL_FOLDERS = ("runs", "searches", "saved_models", "models", "checkpoints", "data", "out")
 
 
 @dataclass(frozen=True)
@@ -53,15 +53,16 @@ def find_checkpoint(name: str | Path, pin: Pin | None = None) -> Checkpoint:
     Raises:
         InputError: It cannot be had, has another architecture, or is not the pinned one.
     """
+    on_hub = is_hub_name(name)
     name, local = str(name), Path(name).expanduser()
     if local.is_dir():
         source: _Folder = _Folder(str(local.absolute()), pin)
     elif local.exists():
         raise InputError(f"the leaves {name} are a file. Give the folder that holds {_ALL_FILES}.")
-    elif _HUB_NAME.fullmatch(name):
+    elif on_hub:
         source = _Hub(name, pin or (DEFAULT_PIN if name == DEFAULT_LEAVES else None))
     else:
-        raise InputError(
+        raise NotFoundError(
             f"there is no folder {name} for the leaves. Pass --leaves FOLDER (in Python, "
             f"leaves=FOLDER) with the one that holds {_ALL_FILES}."
         )
@@ -71,10 +72,13 @@ def find_checkpoint(name: str | Path, pin: Pin | None = None) -> Checkpoint:
     return Checkpoint(source.name, config.parent, architecture, Pin(digests, source.revision))
 
 
-def checkpoint_to_train(config: RunConfig) -> Checkpoint:
-    """The checkpoint that a config names. To fine-tune a run, it must be that run's."""
-    pin = Manifest.read(locate(config.init_from)).leaves if config.init_from else None
-    return find_checkpoint(str(config.leaves), pin)
+def is_hub_name(name: str | Path) -> bool:
+    """Whether something that is not on disk may be asked of the hub: it is not plainly a path."""
+    if not isinstance(name, str) or not _HUB_NAME.fullmatch(name):
+        return False
+    owner = name.partition("/")[0]
+    is_folder = owner.lower() in _USUAL_FOLDERS or Path(owner).is_dir()
+    return name == DEFAULT_LEAVES or not (is_folder or name.endswith(".keras"))
 
 
 class _Folder:
@@ -99,7 +103,9 @@ class _Folder:
     def _path(self, file: str) -> Path:
         path = Path(self.name, file)
         if not path.is_file():
-            raise InputError(f"the leaves in {self.name} have no {file}. They need {_ALL_FILES}.")
+            raise InputError(
+                f"the checkpoint in {self.name} has no {file}. {_conversion(self.name)}"
+            )
         return path
 
 
@@ -117,23 +123,38 @@ class _Hub(_Folder):
 
         place: dict[str, Any] = {"repo_id": self.name, "filename": file, "revision": self.revision}
         try:
-            if file == WEIGHTS and not isinstance(hub.try_to_load_from_cache(**place), str):
+            if not again and isinstance(cached := hub.try_to_load_from_cache(**place), str):
+                return Path(cached)  # With no request, which any download would make.
+            if file == WEIGHTS:
                 cache = hub.constants.HF_HUB_CACHE
-                logger.info("Downloading the leaves, %s, to %s.", self.name, cache)
+                logger.info("Downloading the checkpoint %s to %s.", self.name, cache)
             return Path(hub.hf_hub_download(**place, force_download=again))
         except hub.errors.RepositoryNotFoundError:
-            cause = "there is no such folder, and the hub has no open model of that name"
-        except hub.errors.RemoteEntryNotFoundError:
-            cause = "the model has no such file"
+            raise NotFoundError(
+                f"cannot find {self.name}: there is no such folder, and the hub has no open model "
+                "of that name."
+            ) from None
         except hub.errors.LocalEntryNotFoundError:
             cause = "it is not in the cache, and the hub cannot be reached or does not give it"
+        except hub.errors.EntryNotFoundError:
+            raise InputError(f"{self.name} has no {file}. {_conversion(self.name)}") from None
         except Exception as error:  # Its HTTP library's errors have no base class but this.
             cause = str(error).strip().partition("\n")[0].rstrip(".") or type(error).__name__
         raise InputError(
             f"could not download {file} of {self.name}: {cause}. To do without the network, fetch "
             f"{_ALL_FILES} from https://huggingface.co/{self.name}/tree/{self.revision or 'main'} "
-            "into one folder, and pass --leaves FOLDER (in Python, leaves=FOLDER)."
+            "into one folder, and pass --leaves FOLDER (in Python, leaves=FOLDER). Or use the "
+            'smaller model that is in the package: --run shipped (in Python, load("shipped")).'
         )
+
+
+def _conversion(name: str) -> str:
+    return (
+        f"It needs {_ALL_FILES}. To convert from pytorch_model.bin, shards or spm.model, run this "
+        f"with transformers and use the new folder: AutoTokenizer.from_pretrained({name!r})"
+        f".save_pretrained('converted'); AutoModelForSequenceClassification.from_pretrained("
+        f"{name!r}).save_pretrained('converted', max_shard_size='50GB')"
+    )
 
 
 def _digest(path: Path) -> str:

@@ -10,13 +10,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from kerasnli import __version__
-from kerasnli.config import Role, RunConfig, names_with
-from kerasnli.constants import LABELS, UNKNOWN_ID
-from kerasnli.errors import InputError
+from kerasnli.config import RunConfig
+from kerasnli.config.run_config import PARSED
+from kerasnli.constants import FORMAT_VERSION, UNKNOWN_ID
+from kerasnli.errors import InputError, NotFoundError
 from kerasnli.files import file_digest, write_json
 from kerasnli.storage.arrays import Arrays, read_arrays
 
-FORMAT_VERSION = 2  # A run that the first release can read rightly is still written as version 1.
 SHIPPED_RUN = Path(__file__).parents[1] / "assets" / "model"
 LARGE_RUN = SHIPPED_RUN.with_name("large")
 
@@ -37,10 +37,15 @@ _SUMMARY_NUMBERS = ("steps", "best_step", "best_dev_accuracy", "training_seconds
 
 
 class Pin(NamedTuple):
-    """Which files a run's pretrained leaves are, since they are not in its folder."""
+    """Which files a run's backbone is read from, since they are not in its folder."""
 
     digests: dict[str, str]  # Each file's SHA-256, by its name.
     revision: str | None  # The hub's commit, if they came from there.
+
+    @classmethod
+    def of(cls, stored: dict[str, Any]) -> "Pin":
+        """The reverse of `_asdict`."""
+        return cls(dict(stored["digests"]), stored["revision"])
 
 
 @dataclass(frozen=True)
@@ -49,9 +54,9 @@ class Manifest:
 
     Attributes:
         fingerprints: Digests of the data that it is trained on, by name.
-        digests: Of the vocabulary's and the parser's files. The first release wrote none.
+        digests: Of the vocabulary's and the parser's files. The earliest runs have none.
         run_id: Random, so that no two runs have the same `mark`.
-        leaves: Set if the run has pretrained leaves.
+        leaves: Set if the run has a backbone.
     """
 
     config: RunConfig
@@ -68,11 +73,6 @@ class Manifest:
         tied = json.dumps([self.run_id, self.config.labels, digests], sort_keys=True)
         return hashlib.sha256(tied.encode()).hexdigest() if self.run_id else ""
 
-    @property
-    def has_own_parser(self) -> bool:
-        """False if it was written without a parser, and so uses the package's if it needs one."""
-        return not self.digests or any(name.startswith(f"{PARSER}/") for name in self.digests)
-
     @classmethod
     def write(
         cls,
@@ -86,20 +86,17 @@ class Manifest:
         files = [folder / VOCABULARY, *sorted(folder.glob(f"{PARSER}/*"))]
         digests = {path.relative_to(folder).as_posix(): file_digest(path) for path in files}
         made = cls(config, vector_width, fingerprints, digests, uuid.uuid4().hex, leaves)
-        added = config.to_stored().get("added_settings", {})
-        has_new_shape = not added.keys().isdisjoint(names_with(Role.SHAPE))
-        version = 2 if leaves or config.labels != LABELS or has_new_shape else 1
-        head = {"format_version": version, "kerasnli": __version__, "labels": config.labels}
+        head = {"format_version": FORMAT_VERSION, "kerasnli": __version__, "labels": config.labels}
         own = {**vars(made), "leaves": leaves and leaves._asdict()}
         own = {name: value for name, value in own.items() if value is not None}
-        write_json(folder / MANIFEST, {**head, **own, **config.to_stored()})
+        write_json(folder / MANIFEST, {**head, **own, "config": config.to_stored()})
         return made
 
     @classmethod
     def read(cls, folder: Path) -> "Manifest":
         """Reads `run.json`, and refuses a folder that is no run, damaged, or too new."""
         if not folder.exists():
-            raise InputError(f"there is no run at {folder}.")
+            raise NotFoundError(f"there is no run at {folder}.")
         if not (folder / MANIFEST).is_file():
             raise InputError(f"{folder} is not a run folder: it has no {MANIFEST}.")
         stored = read_json(folder, MANIFEST)
@@ -112,8 +109,8 @@ class Manifest:
                 if type(width) is not int or width < 1:
                     raise ValueError(f"its vector_width is {width!r}")
                 digests, run_id = dict(stored.get("digests", {})), str(stored.get("run_id", ""))
-                pin = stored["leaves"] if config.leaves else None
-                leaves = None if pin is None else Pin(dict(pin["digests"]), pin["revision"])
+                pin = stored["leaves"] if config.preset.has_backbone else None
+                leaves = None if pin is None else Pin.of(pin)
                 return cls(config, width, dict(stored["fingerprints"]), digests, run_id, leaves)
         except (KeyError, TypeError, ValueError) as error:
             raise damaged(folder, MANIFEST, error) from None
@@ -127,10 +124,15 @@ class Manifest:
         words = read_json(folder, VOCABULARY)
         if not isinstance(words, list) or not all(isinstance(word, str) for word in words):
             raise damaged(folder, VOCABULARY, "not a list of words")
+        if not self.digests and self.config.tree_mode in PARSED and not (folder / PARSER).is_dir():
+            raise damaged(folder, PARSER, "it is missing")
         for name, digest in self.digests.items():
-            if not (folder / name).is_file():
+            # A run may go without its parser, if that is the package's.
+            is_ours = name.startswith(PARSER) and not (folder / PARSER).exists()
+            path = (SHIPPED_RUN.parent if is_ours else folder) / name
+            if not path.is_file() or (is_ours and file_digest(path) != digest):
                 raise damaged(folder, name, "it is missing")
-            if file_digest(folder / name) != digest:
+            if not is_ours and file_digest(path) != digest:
                 raise damaged(folder, name, "it was changed, or belongs to another run")
         return words
 
@@ -154,14 +156,6 @@ class Manifest:
         return arrays
 
 
-def locate(run: str | Path | None) -> Path:
-    """The folder of a run. None is "shipped". A folder named so, or "large", wins over ours."""
-    if run is None:
-        return SHIPPED_RUN
-    folder, packaged = Path(str(run)), {"shipped": SHIPPED_RUN, "large": LARGE_RUN}
-    return folder if folder.is_dir() else packaged.get(str(run), folder)
-
-
 def check_files(folder: Path) -> None:
     """Raises InputError unless a finished run's files are all there, and belong together."""
     Manifest.read(folder).read_weights(folder)
@@ -169,9 +163,8 @@ def check_files(folder: Path) -> None:
     read_history(folder)
 
 
-def read_history(run: str | Path | None) -> list[dict[str, Any]]:
+def read_history(folder: Path) -> list[dict[str, Any]]:
     """One row for each score on dev. A run that `train` did not write has none."""
-    folder = locate(run)
     rows = read_json(folder, HISTORY) if (folder / HISTORY).exists() else []
     if not isinstance(rows, list) or not all(_has(row, _HISTORY_NUMBERS) for row in rows):
         raise damaged(folder, HISTORY, f"not a list of rows of {', '.join(_HISTORY_NUMBERS)}")

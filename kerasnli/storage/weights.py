@@ -10,6 +10,7 @@ import numpy as np
 from kerasnli.storage.arrays import Arrays
 from kerasnli.storage.manifest import VECTORS, damaged
 
+ADAPTERS = "backbone.blocks."  # How their names start.
 _SCALES = ":scales"  # Follows the name of an int8 array: one factor for each of its rows.
 
 
@@ -17,13 +18,20 @@ def named_variables(model: keras.Model, seeds: bool = False) -> dict[str, keras.
     """Names each weight by the attributes that lead to it, such as "encoder.cells.0.kernel".
 
     Unlike Keras's own names, these do not depend on what else a process has built. They are
-    part of the run format. With `seeds`, the dropout layers' random states are included.
+    part of the run format. With `seeds`, the dropout layers' random states are included. Of a
+    backbone, only the adapters are.
     """
     found: dict[int, tuple[str, keras.Variable]] = {}
-    layers = [("embedding", model.embedding), *_children(model)]  # The embedding is shared.
+    shared = [("embedding", model.embedding), ("backbone", model.backbone)]
+    layers = [*shared, *_children(model)]
     for name, variable in _walk(layers, seeds):
         found.setdefault(id(variable), (name, variable))
     return dict(found.values())
+
+
+def adapter_rank(arrays: Arrays) -> int:
+    """The rank of the adapters among stored weights, or 0 if there are none."""
+    return len(arrays.get(f"{ADAPTERS}0.query.up", ()))
 
 
 def read_values(variables: Mapping[str, keras.Variable]) -> Arrays:
@@ -61,6 +69,8 @@ def assign(variables: Mapping[str, keras.Variable], arrays: Arrays, path: Path) 
 
 
 def _children(layer: keras.Layer) -> list[tuple[str, Any]]:
+    if hasattr(layer, "adapters"):
+        return list(layer.adapters().items())
     public = {name: value for name, value in vars(layer).items() if not name.startswith("_")}
     if isinstance(layer, keras.layers.Dense):  # Keras's own layers keep these behind properties.
         public["kernel"] = layer.kernel

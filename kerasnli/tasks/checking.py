@@ -3,23 +3,27 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import starmap
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from kerasnli.config.reading import label_key
-from kerasnli.errors import InputError
-from kerasnli.tasks.scoring import Predictor, entailment_index, read_text, scored
-from kerasnli.tasks.shortlist import Candidate, Index
+from kerasnli.config import LabelSet
+from kerasnli.tasks.passages import unwrapped
+from kerasnli.tasks.predictor import Predictor, entailment_index, room_beside, scored
+from kerasnli.tasks.shortlist import MAX_SIZE, Candidate, Index
+
+Passages = tuple[str, ...]
 
 
 @dataclass(frozen=True)
 class Evidence:
-    """A part of a passage: `passage[start:end] == text`."""
+    """A part of a passage: `passages[passage][start:end] == text`."""
 
     text: str
     start: int
     end: int
+    passage: int
 
 
 @dataclass(frozen=True)
@@ -44,39 +48,36 @@ class Rule(NamedTuple):
 RULE = Rule()
 
 
-def read_passage(value: Any) -> str:
-    """Returns a passage as it is written, or raises InputError."""
-    passage = read_text(value, "passage")
-    if not any(map(str.isalnum, passage)):
-        raise InputError("the passage has no words.")
-    return passage
-
-
-def check_each(run: Predictor, rows: Iterable[tuple[str, str]]) -> Iterator[Verdict]:
-    """Yields a verdict for each passage and claim, which have been read, as it is found."""
+def check_each(run: Predictor, rows: Iterable[tuple[Passages, str]]) -> Iterator[Verdict]:
+    """Yields a verdict for each row's passages and claim, which have been read, as it is found."""
     entailment_index(run.labels)
-    for (passage, claim, candidates), probabilities in weighed(run, rows):
+    for (passages, claim, candidates), probabilities in weighed(run, rows):
         best, chosen = decide(candidates, probabilities, run.labels)
-        start, end = candidates[best].span
+        passage, start, end = candidates[best][:3]
         named = dict(zip(run.labels, chosen.tolist(), strict=True))
-        evidence = Evidence(passage[start:end], start, end)
+        evidence = Evidence(passages[passage][start:end], start, end, passage)
         yield Verdict(claim, run.labels[chosen.argmax()], named, evidence)
 
 
 def weighed(
-    run: Predictor, rows: Iterable[tuple[str, str]]
-) -> Iterator[tuple[tuple[str, str, list[Candidate]], np.ndarray]]:
+    run: Predictor, rows: Iterable[tuple[Passages, str]]
+) -> Iterator[tuple[tuple[Passages, str, list[Candidate]], np.ndarray]]:
     """Yields each row with its shortlist, and the model's probabilities for each candidate."""
     index = lru_cache(maxsize=4)(Index)
-    listed = ((passage, claim, index(passage).shortlist(claim)) for passage, claim in rows)
-    jobs = ((row, [(row[0][slice(*found.span)], row[1]) for found in row[2]]) for row in listed)
-    return scored(run, jobs)
+
+    def job(passages: Passages, claim: str) -> tuple[Any, list[tuple[str, str]]]:
+        stated = unwrapped(claim)
+        most = min(MAX_SIZE, room_beside(run, [stated]))
+        candidates = index(passages, run.preprocessor.sizes, most).shortlist(stated)
+        return (passages, claim, candidates), [(found.text, stated) for found in candidates]
+
+    return scored(run, starmap(job, rows))
 
 
 def decide(
     candidates: Sequence[Candidate],
     probabilities: np.ndarray,
-    labels: Sequence[str],
+    labels: LabelSet,
     rule: Rule = RULE,
 ) -> tuple[int, np.ndarray]:
     """Returns which candidate is the evidence, and the verdict's probabilities.
@@ -84,12 +85,12 @@ def decide(
     Models call unrelated sentences contradictions. So the words that a candidate shares with the
     claim count beside the model's answer, and without any a contradiction becomes neutral.
     """
-    sentences, overlap, topical = np.array([found[1:] for found in candidates]).T
+    sentences, overlap, topical = np.array([found[-3:] for found in candidates]).T
     merit = overlap + rule.sentence * (sentences - 1)
     merit += rule.entailment * probabilities[:, entailment_index(labels)]
-    keys, probabilities = list(map(label_key, labels)), probabilities.copy()
-    if {"neutral", "contradiction"} <= set(keys):
-        neutral, contradiction = keys.index("neutral"), keys.index("contradiction")
+    probabilities = probabilities.copy()
+    neutral, contradiction = labels.find("neutral"), labels.find("contradiction")
+    if neutral is not None and contradiction is not None:
         doubted = probabilities[:, contradiction] * np.maximum(1 - topical / rule.on_topic, 0)
         probabilities[:, contradiction] -= doubted
         probabilities[:, neutral] += doubted

@@ -1,69 +1,86 @@
-"""Splits a passage into sentences, each known by its place in the text."""
+"""Splits a passage into sentences, each known by its place in the text.
+
+Where a sentence ends is syntok's judgement alone. It reads the text unwrapped, so that no line
+break but a blank line counts.
+"""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
+import numpy as np
 from syntok import segmenter
 
-# Sizes count syllable-like runs and symbols, which is about what a tokenizer's limit counts.
-_UNIT = re.compile(r"[A-Z]?[a-z]{1,5}|\S")
-MAX_SENTENCE_SIZE = 120  # About 80 words.
+_BREAK = r"(?:\r\n?+|\n)"
+_INLINE_SPACE = r"[^\S\r\n]*+"
+# A blank line, a line break after the hyphen within a word, or any other white space.
+_GAP = re.compile(
+    rf"(?P<blank>{_INLINE_SPACE}{_BREAK}{_INLINE_SPACE}{_BREAK}\s*)"
+    rf"|(?P<hyphen>(?<=\w-){_INLINE_SPACE}{_BREAK}{_INLINE_SPACE}(?=\w))|\s+"
+)
 
-_LINE = re.compile(r"([^\r\n]*)(?:\r\n?|\n|$)")
-_LIST_ITEM = re.compile(r"\s*(?:[-*•–#>|]+|\d{1,3}[.)])\s")
-_WRAPPED_LENGTHS = range(50, 101)
-_LOWER_CASE_START = re.compile(r"(?<=[a-z]{3}[.?!]\s)[a-z]")
+Sizes = Callable[[Sequence[str]], np.ndarray]
 
 
-class Span(NamedTuple):
-    """Stands for `passage[start:end]`."""
+class Sentence(NamedTuple):
+    """`passage[start:end]`, with that text on one line and its size to a model."""
 
     start: int
     end: int
+    text: str
+    size: int
 
 
-def size(text: str) -> int:
-    """Roughly how many tokens or pieces a text has, erring high."""
-    return len(_UNIT.findall(text))
+def unwrapped(text: str) -> str:
+    """A text on one line, with single spaces."""
+    return _GAP.sub(lambda gap: "" if gap["hyphen"] else " ", text).strip()
 
 
-def split_sentences(passage: str) -> list[Span]:
-    """Returns the sentences in order, without the space around them.
+def split_sentences(passage: str, sizes: Sizes, most: int) -> list[Sentence]:
+    """Returns the sentences in order. What has no letter or digit, such as a rule, is left out.
 
-    One that runs past `MAX_SENTENCE_SIZE` is cut into even parts. What has no letter or digit,
-    such as a rule of dashes, is left out.
+    Args:
+        sizes: Measures texts as the model does.
+        most: A sentence that is larger is cut into even parts.
     """
-    cuts = {0, len(passage)}
-    for start, end in pairwise([*_block_starts(passage), len(passage)]):
-        # The library wants a capital after a full stop, which chats and transcripts lack.
-        block = _LOWER_CASE_START.sub(lambda match: match[0].upper(), passage[start:end])
-        sentences = [s for paragraph in segmenter.analyze(block) for s in paragraph if s]
-        cuts.update([start, *(start + sentence[0].offset for sentence in sentences[1:])])
-    parts = (part for span in pairwise(sorted(cuts)) for part in _parts(passage, Span(*span)))
-    return [part for part in parts if any(map(str.isalnum, passage[part.start : part.end]))]
+    flat, places = _flattened(passage)
+    starts = {sentence[0].offset for part in segmenter.analyze(flat) for sentence in part}
+    spans, fitting = list(pairwise(sorted({0, *starts, len(flat)}))), []
+    while spans := [_trimmed(flat, *span) for span in spans if _has_word(flat[slice(*span)])]:
+        texts, larger = [unwrapped(flat[start:end]) for start, end in spans], []
+        for (start, end), text, size in zip(spans, texts, sizes(texts), strict=True):
+            if size <= most or end - start == 1:
+                fitting.append(Sentence(places[start], places[end - 1] + 1, text, int(size)))
+            else:
+                larger += _cut(flat, start, end, -(-size // most))
+        spans = larger
+    return sorted(fitting)
 
 
-def _block_starts(passage: str) -> Iterator[int]:
-    """Yields the start of each line, but for those that only continue a wrapped one."""
-    before = ""
-    for match in _LINE.finditer(passage):
-        line = match[1].strip()
-        goes_on = line[:1].islower() or len(before) in _WRAPPED_LENGTHS
-        if not (before and line and goes_on) or _LIST_ITEM.match(line):
-            yield match.start()
-        before = line
+def _flattened(passage: str) -> tuple[str, list[int]]:
+    """The passage with one form for each kind of gap, and each character's place in the passage."""
+    parts, end = [], 0
+    places: list[int] = []
+    for gap in _GAP.finditer(passage):
+        plain = {"blank": "\n\n", "hyphen": "", None: " "}[gap.lastgroup]
+        parts += [passage[end : gap.start()], plain]
+        places += [*range(end, gap.start()), *[gap.start()] * len(plain)]
+        end = gap.end()
+    return "".join(parts) + passage[end:], [*places, *range(end, len(passage))]
 
 
-def _parts(passage: str, sentence: Span) -> Iterator[Span]:
-    units = [match.span() for match in _UNIT.finditer(passage, *sentence)]
-    first = 0
-    while first < len(units):
-        left = len(units) - first
-        after = first + -(-left // -(-left // MAX_SENTENCE_SIZE))
-        if after < len(units):  # Between words, if there is a space not far back.
-            gaps = (at for at in range(after, after - 20, -1) if units[at - 1][1] < units[at][0])
-            after = next(gaps, after)
-        yield Span(units[first][0], units[after - 1][1])
-        first = after
+def _has_word(text: str) -> bool:
+    return any(map(str.isalnum, text))
+
+
+def _trimmed(flat: str, start: int, end: int) -> tuple[int, int]:
+    text = flat[start:end]
+    return end - len(text.lstrip()), start + len(text.rstrip())
+
+
+def _cut(flat: str, start: int, end: int, count: int) -> list[tuple[int, int]]:
+    """Cuts a span into about even parts, between words where a space is not far back."""
+    step = -(-(end - start) // count)
+    cuts = (flat.rfind(" ", at - step // 2, at) + 1 or at for at in range(start + step, end, step))
+    return list(pairwise([start, *cuts, end]))

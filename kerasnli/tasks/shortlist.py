@@ -1,18 +1,19 @@
-"""Finds the few places in a passage that may bear on a claim, by the words that they share."""
+"""Finds the few places in passages that may bear on a claim, by the words that they share."""
 
 import math
 import re
 import unicodedata
 from collections import defaultdict
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from kerasnli.tasks.passages import Span, size, split_sentences
+from kerasnli.tasks.passages import Sizes, split_sentences
 
 SENTENCES, WINDOWS = 6, 4  # How many of each a claim is scored against.
 WINDOW_SENTENCES = 3
-_MAX_WINDOW_SIZE = 240
+MAX_SIZE = 300  # Of a candidate, in word pieces. Models read longer premises badly.
 _FUNCTION_WEIGHT = 0.15
 _FUNCTION_WORDS = frozenset(
     """a about after all also am an and any are aren as at be because been before being but by can
@@ -29,22 +30,31 @@ _STEM_LETTERS = 5
 class Candidate(NamedTuple):
     """A sentence, or a window of neighbours."""
 
-    span: Span
+    passage: int
+    start: int
+    end: int
+    text: str  # On one line.
     sentences: int
     overlap: float  # The share of the claim's words that it holds, where rare words count most.
     topical: float  # The same, without function words.
 
 
 class Index:
-    """A passage's sentences, and those in which each word stands."""
+    """Some passages' sentences, and those in which each word stands.
 
-    def __init__(self, passage: str) -> None:
-        self.sentences = split_sentences(passage)
-        texts = [passage[start:end] for start, end in self.sentences]
-        self._sizes = np.cumsum([0, *map(size, texts)])
+    Args:
+        sizes: Measures texts as the model does.
+        most: The size of the largest candidate.
+    """
+
+    def __init__(self, passages: Sequence[str], sizes: Sizes, most: int) -> None:
+        split = [split_sentences(passage, sizes, most) for passage in passages]
+        self.sentences, self._most = [sentence for own in split for sentence in own], most
+        self._passage = np.repeat(np.arange(len(split)), list(map(len, split)))
+        self._sizes = np.cumsum([0, *(sentence.size + 1 for sentence in self.sentences)])
         self._places: dict[str, list[int]] = defaultdict(list)
-        for number, text in enumerate(texts):
-            for term in _terms(text):
+        for number, sentence in enumerate(self.sentences):
+            for term in _terms(sentence.text):
                 self._places[term].append(number)
 
     def shortlist(self, claim: str) -> list[Candidate]:
@@ -69,14 +79,24 @@ class Index:
             else:  # A window earns its place by what it adds to the better of its two parts.
                 merit = 2 * overlap - np.maximum(narrower[1:], narrower[:-1]) - 0.1 * width
             narrower = overlap
-            merit[sizes > _MAX_WINDOW_SIZE] = -math.inf
+            if width > 1:
+                merit[sizes > self._most] = -math.inf
             for first in np.argsort(-merit, kind="stable")[:SENTENCES]:
                 if merit[first] > -math.inf:
-                    span = Span(self.sentences[first].start, self.sentences[first + width - 1].end)
-                    found = Candidate(span, width, overlap[first], held[first] @ topical)
+                    place = self._place(np.arange(first, first + width), holds, weights)
+                    found = Candidate(*place, width, overlap[first], held[first] @ topical)
                     ranked[width > 1].append((merit[first], found))
         windows = sorted(ranked[1], key=lambda entry: -entry[0])[:WINDOWS]
         return [candidate for _, candidate in (*ranked[0], *windows)]
+
+    def _place(
+        self, window: np.ndarray, holds: np.ndarray, weights: np.ndarray
+    ) -> tuple[int, int, int, str]:
+        """A window may run on into the next passage. Its place is where most of the claim is."""
+        passage = self._passage[window[(holds[window] @ weights).argmax()]]
+        own = [self.sentences[number] for number in window[self._passage[window] == passage]]
+        text = " ".join(self.sentences[number].text for number in window)
+        return int(passage), own[0].start, own[-1].end, text
 
 
 def _terms(text: str) -> list[str]:

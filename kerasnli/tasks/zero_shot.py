@@ -6,14 +6,17 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from kerasnli.config.reading import comma_list
 from kerasnli.errors import InputError
-from kerasnli.tasks.passages import size, split_sentences
-from kerasnli.tasks.scoring import Predictor, entailment_index, read_each, read_statement, scored
+from kerasnli.readers.text_lists import listed
+from kerasnli.tasks.inputs import read_each, read_statement
+from kerasnli.tasks.passages import Sizes, split_sentences, unwrapped
+from kerasnli.tasks.predictor import Predictor, entailment_index, room_beside, scored
 
 TEMPLATE = "This text is about {}."
 EMPTY_TEXTS = ("Here is a text.", "It is what it is.", "Something happened.", "N/A")
 _CORRECTION = 0.5
-_PART_SIZE = 200  # About 130 words.
+_PART_SIZE = 200  # In word pieces: about 150 words.
 _LEAST = 1e-7
 
 
@@ -29,13 +32,15 @@ class ZeroShot:
     """Labels and a template, checked.
 
     Args:
-        labels: Plain words, as a list or in one string with commas between them.
+        labels: Plain words, as a list or in one string that is a row of CSV.
         template: A sentence with {} where the label goes.
         multi_label: Whether each label is scored alone.
     """
 
     def __init__(self, labels: str | Iterable[str], template: str, multi_label: bool) -> None:
-        given = labels.split(",") if isinstance(labels, str) else labels
+        if isinstance(labels, str):
+            labels = comma_list(labels, "--labels")
+        given = listed(labels, "labels") if hasattr(labels, "shape") else labels
         self.labels, self._multi_label = read_each(given, read_statement, "label"), multi_label
         if not isinstance(template, str) or "{}" not in template:
             raise InputError(f'the template needs {{}} where the label goes, as in "{TEMPLATE}"')
@@ -47,7 +52,7 @@ class ZeroShot:
                 "give two or more labels to choose from. --multi-label scores a single one."
             )
         self._statements = [
-            read_statement(template.replace("{}", label), "template with its label")
+            unwrapped(read_statement(template.replace("{}", label), "template with its label"))
             for label in self.labels
         ]
 
@@ -67,22 +72,26 @@ class ZeroShot:
     def log_odds(self, run: Predictor, texts: Iterable[str]) -> Iterator[np.ndarray]:
         """Yields each text's log-odds of entailment, [its parts, labels]."""
         column = entailment_index(run.labels)
-        jobs = ((None, [(p, s) for p in _parts(text) for s in self._statements]) for text in texts)
+        most = min(_PART_SIZE, room_beside(run, self._statements))
+        parted = (_parts(text, run.preprocessor.sizes, most) for text in texts)
+        jobs = ((None, [(p, s) for p in parts for s in self._statements]) for parts in parted)
         for _, probabilities in scored(run, jobs):
             entailed = probabilities[:, column]
             others = np.delete(probabilities, column, axis=1).sum(axis=1)
             yield np.log((entailed + _LEAST) / (others + _LEAST)).reshape(-1, len(self.labels))
 
 
-def _parts(text: str) -> list[str]:
+def _parts(text: str, sizes: Sizes, most: int) -> list[str]:
     """The text, or if it is long, runs of its sentences that a model can read at once."""
-    if size(text) <= _PART_SIZE:
-        return [text]
+    if sizes([whole := unwrapped(text)])[0] <= most:
+        return [whole]
     parts: list[str] = []
-    for start, end in split_sentences(text):
-        sentence = text[start:end]
-        if parts and size(parts[-1]) + size(sentence) <= _PART_SIZE:
-            parts[-1] += f" {sentence}"
+    room = 0
+    for sentence in split_sentences(text, sizes, most):
+        if sentence.size < room:
+            parts[-1] += f" {sentence.text}"
+            room -= sentence.size + 1
         else:
-            parts.append(sentence)
-    return parts or [text.strip()[:_PART_SIZE]]  # It has only symbols.
+            parts.append(sentence.text)
+            room = most - sentence.size
+    return parts or [whole[: most // 8]]  # It has only symbols.

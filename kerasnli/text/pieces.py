@@ -16,6 +16,8 @@ from kerasnli.text.character_map import CharacterMap
 from kerasnli.text.unigram import Unigram
 
 TOKENIZER_FILE = "tokenizer.json"
+_SPECIAL = ("[PAD]", "[CLS]", "[SEP]", "[UNK]", "[MASK]")
+_TEXTS, _WORDS = tf.TensorSpec([None], tf.string), tf.RaggedTensorSpec([None, None], tf.string)
 _WORD_START = "▁"
 _SPACES = rf"[\s\p{{Z}}{_WORD_START}]+"
 _BYTE_PIECE = re.compile("<0x[0-9A-F]{2}>")
@@ -41,6 +43,9 @@ class PieceTokenizer:
 
     Args:
         spec: The content of a `tokenizer.json`.
+
+    Attributes:
+        added_tokens: Those that were added to DeBERTa-v3's own. They too are read as plain text.
     """
 
     def __init__(self, spec: dict[str, Any]) -> None:
@@ -54,6 +59,7 @@ class PieceTokenizer:
         self._normalisers = list(_normalisers(spec["normalizer"]))
 
         special = {token["content"]: token["id"] for token in spec["added_tokens"]}
+        self.added_tokens = [name for name in special if name not in _SPECIAL]
         self.pad_id, self.cls_id, self.sep_id = (special[n] for n in ("[PAD]", "[CLS]", "[SEP]"))
         self.unknown_id: int = model["unk_id"]
         vocabulary = model["vocab"]
@@ -65,6 +71,9 @@ class PieceTokenizer:
         ]
         pieces, scores = [vocabulary[i][0] for i in ids], [vocabulary[i][1] for i in ids]
         self._unigram = Unigram(pieces, ids, scores, self.unknown_id)
+        # The same as `ids` and `tokenize`, each traced once.
+        self.traced_ids = tf.function(self.ids, [_TEXTS], autograph=False)
+        self.traced_tokenize = tf.function(self.tokenize, [_TEXTS, _WORDS], autograph=False)
 
     @classmethod
     def from_folder(cls, folder: str | Path) -> "PieceTokenizer":

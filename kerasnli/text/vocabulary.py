@@ -1,6 +1,6 @@
 """From tokens to word ids."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 import numpy as np
 import tensorflow as tf
@@ -18,10 +18,21 @@ class Vocabulary:
 
     Words are found by binary search on 63-bit hashes. Unlike a lookup table, that needs no
     resource for an export to track and initialise.
+
+    Args:
+        withheld: Words that must not be stored. They count as unknown, and `words` has a blank in
+            each one's place, so that the other ids are those of a model that knows them.
+        added: How many of the last words a run to fine-tune does not know.
+
+    Attributes:
+        all_words: `words` without the blanks. It is only ever in memory.
     """
 
-    def __init__(self, words: Sequence[str], hashed: int = 0) -> None:
-        self.words, self.hashed = tuple(words), hashed
+    def __init__(
+        self, words: Sequence[str], hashed: int = 0, withheld: Collection[str] = (), added: int = 0
+    ) -> None:
+        self.all_words, self.hashed, self.added = tuple(words), hashed, added
+        self.words = tuple("" if word in withheld else word for word in words)
         self._first_hashed = UNKNOWN_ID + 1 + len(self.words)
         with tf.init_scope():
             hashes = _hash(tf.constant(self.words, tf.string)).numpy()

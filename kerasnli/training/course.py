@@ -9,14 +9,20 @@ import numpy as np
 import tensorflow as tf
 
 from kerasnli.config import RunConfig
-from kerasnli.data.pipeline import EncodedPairs
 from kerasnli.errors import DivergedError
 from kerasnli.models import build_model
+from kerasnli.models.base import PairTask
 from kerasnli.models.optimizers import compile_model, count_steps
+from kerasnli.storage.cache import Cache
+from kerasnli.training.kept_states import KeptStates
+from kerasnli.training.preparation import TrainingData
 
 
 class Course:
     """A config's steps over its training pairs: their batches, and when to score and to stop.
+
+    Args:
+        bounded: Whether long pairs go in smaller batches.
 
     Attributes:
         epoch_steps: The steps in one pass over the pairs.
@@ -24,18 +30,31 @@ class Course:
         interval: The steps between two scores on dev.
     """
 
-    def __init__(self, config: RunConfig, pairs: EncodedPairs) -> None:
-        self.config, self.pairs = config, pairs
-        self.epoch_steps = pairs.steps_per_epoch(config.batch_size)
+    def __init__(self, config: RunConfig, data: TrainingData, bounded: bool = True) -> None:
+        self.config, self.data, self.dev = config, data, data.dev
+        self.pairs = data.train if bounded else data.train.unbounded()
+        self.pairs = self.pairs.by_pieces(config.lora_rank > 0)
+        self.epoch_steps = self.pairs.steps_per_epoch(config.batch_size)
         self.steps = count_steps(config, self.epoch_steps)
         self.interval = min(config.eval_every or self.epoch_steps, self.steps)
 
-    def new_model(self, vectors: np.ndarray) -> keras.Model:
+    def new_model(self) -> keras.Model:
         """Seeds the global generators, and returns the model, ready for a checkpoint."""
         keras.utils.set_random_seed(self.config.seed)
-        model = build_model(self.config, vectors)
+        model = build_model(self.config, self.data.vectors)
         compile_model(model, self.config, self.epoch_steps)
         return model
+
+    def keep_states(self, model: PairTask) -> None:
+        """Has a frozen backbone read each pair once, for all epochs and all trials."""
+        if not model.backbone or model.backbone.trainable_weights:
+            return
+        kept, digest = self.data.kept_states, model.backbone.digest()
+        if digest not in kept:
+            cache = Cache("leaves")
+            kept[digest] = [KeptStates(pairs, model, cache) for pairs in (self.pairs, self.dev)]
+        self.pairs = self.pairs.with_extras(kept[digest][0].entries)
+        self.dev = self.dev.with_extras(kept[digest][1].entries)
 
     def batches(self, step: int) -> tf.data.Dataset:
         """The batches from a step on, without end."""

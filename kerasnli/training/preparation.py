@@ -10,19 +10,18 @@ from typing import Any
 
 import numpy as np
 
+from kerasnli.backbones.deberta import TAPS
 from kerasnli.config import RunConfig
 from kerasnli.corpora import splits
 from kerasnli.corpora.sources import read_source
 from kerasnli.data.corpus import Corpus, build_corpus
 from kerasnli.data.pipeline import EncodedPairs
-from kerasnli.data.preprocessor import Preprocessor
-from kerasnli.data.pretrained_pairs import PretrainedPairs
+from kerasnli.data.preprocessor import FirstVectors, Preprocessor
 from kerasnli.errors import InputError
-from kerasnli.pretrained.leaves import PretrainedLeaves
 from kerasnli.readers.pairs import PairSet
 from kerasnli.storage import manifest, weights
-from kerasnli.storage.hub import Checkpoint, checkpoint_to_train
 from kerasnli.storage.manifest import Manifest
+from kerasnli.storage.stored_run import checkpoint_to_train, run_to_fine_tune
 from kerasnli.text.tree_source import TreeSource
 from kerasnli.text.vocabulary import Vocabulary
 from kerasnli.training.teacher import Teacher
@@ -36,10 +35,10 @@ class TrainingData:
     """Encoded training and dev pairs, the first word vectors, and the way from text to ids.
 
     Attributes:
-        vectors: With pretrained leaves these are zeros, and tell only the width.
+        vectors: With a backbone these are zeros, and tell only the width.
         config: What it was prepared for.
-        new_words: How many of the last words a run to fine-tune does not know.
         teacher: A digest of the teacher's weights, if there is one.
+        kept_states: What `Course.keep_states` has kept, by the backbone's digest.
     """
 
     train: EncodedPairs
@@ -47,8 +46,8 @@ class TrainingData:
     vectors: np.ndarray
     preprocessor: Preprocessor
     config: RunConfig
-    new_words: int = 0
     teacher: str = ""
+    kept_states: dict[str, list] = dataclasses.field(default_factory=dict)
 
     def fingerprints(self) -> dict[str, str]:
         """Digests that tell whether a run or a search is continued on the same data."""
@@ -56,8 +55,8 @@ class TrainingData:
         pairs = {"training pairs": self.train.fingerprint(), "dev pairs": self.dev.fingerprint()}
         if self.teacher:
             pairs["teacher's weights"] = self.teacher
-        if leaves := self.preprocessor.leaves:
-            files = " ".join(leaves.checkpoint.pin.digests.values()).encode()
+        if self.preprocessor.pieces:
+            files = " ".join(checkpoint_to_train(self.config).pin.digests.values()).encode()
             return pairs | {"leaves": hashlib.sha256(files).hexdigest()}
         return pairs | {"word vectors": hashlib.sha256(words + self.vectors.tobytes()).hexdigest()}
 
@@ -67,6 +66,8 @@ class TrainingData:
         same_source = made.init_from == config.init_from and made.new_words == config.new_words
         other_words = bool(config.init_from and not same_source) or made.leaves != config.leaves
         other_words |= config.said.get("hashed_words", made.hashed_words) != made.hashed_words
+        other_words |= made.rare_words != config.rare_words
+        other_words |= bool(self.preprocessor.pieces) and made.model != config.model
         other_parser = config.parser and config.parser != made.parser
         other_trees = config.preset.uses_trees and (made.tree_mode != config.trees or other_parser)
         other_teacher = (made.teacher, made.teacher_share) != (config.teacher, config.teacher_share)
@@ -77,14 +78,11 @@ class TrainingData:
             read_source(part.corpus.pairs, config.reading, partly=bool(config.teacher))
             for part in (self.train, self.dev)
         ]
-        if other_words or config.leaves or config.teacher or made.teacher:
+        if other_words or config.preset.has_backbone or config.teacher or made.teacher:
             return _encoded(config, pairs)
         trees, corpora = _corpora(config, pairs)
-        vocabulary = self.preprocessor.vocabulary
-        train, dev = (EncodedPairs(corpus, vocabulary) for corpus in corpora)
-        preprocessor = Preprocessor(vocabulary, trees)
-        return dataclasses.replace(
-            self, train=train, dev=dev, preprocessor=preprocessor, config=config
+        return _joined(
+            config, corpora, self.vectors, Preprocessor(self.preprocessor.vocabulary, trees)
         )
 
 
@@ -149,50 +147,45 @@ def _encoded(config: RunConfig, pairs: list[PairSet]) -> TrainingData:
 
 
 def _numbered(config: RunConfig, pairs: list[PairSet]) -> TrainingData:
-    checkpoint = checkpoint_to_train(config) if config.leaves else None
+    checkpoint = checkpoint_to_train(config) if config.preset.has_backbone else None
     trees, corpora = _corpora(config, pairs)
     if checkpoint:
-        return _with_leaves(config, trees, corpora, checkpoint)
-    counts, new_words = corpora[0].count_words(), 0
-    if config.init_from:
-        folder = manifest.locate(config.init_from)
-        source = Manifest.read(folder)
-        words = source.read_words(folder)
-        vectors = weights.expanded(source.read_weights(folder))[manifest.VECTORS].astype(np.float32)
-        if config.new_words:
-            added, vectors = add_words(words, vectors, counts, config.vectors, config.seed)
-            words, new_words = words + added, len(added)
-        logger.info("keeping the vocabulary of %s, with %d new words", config.init_from, new_words)
-        vocabulary = Vocabulary(words, source.config.hashed_words)
+        vocabulary = Vocabulary([])
+        vectors = np.zeros((len(vocabulary), TAPS * checkpoint.architecture.width), np.float32)
     else:
-        vocabulary, vectors = choose_vectors(
-            counts,
-            config.vectors,
-            frozen=not config.train_vectors,
-            frequent=config.frequent_words,
-            width=config.vector_width,
-            seed=config.seed,
-            hashed=config.hashed_words,
-        )
-    train, dev = (EncodedPairs(corpus, vocabulary) for corpus in corpora)
-    return TrainingData(train, dev, vectors, Preprocessor(vocabulary, trees), config, new_words)
+        vocabulary, vectors = _words(config, corpora[0])
+    preprocessor = Preprocessor.of(config, vocabulary, trees, checkpoint)
+    return _joined(config, corpora, vectors, preprocessor)
 
 
-def _with_leaves(
-    config: RunConfig, trees: TreeSource, corpora: list[Corpus], checkpoint: Checkpoint
+def _joined(
+    config: RunConfig, corpora: list[Corpus], vectors: np.ndarray, preprocessor: Preprocessor
 ) -> TrainingData:
-    leaves, no_words = PretrainedLeaves(checkpoint, config.precision, config.xla), Vocabulary([])
-    train, dev = (PretrainedPairs(c, leaves, config.reading.skip_bad_rows) for c in corpora)
-    train.keep(cache=True)
-    dev.keep(cache=True)
-    vectors = np.zeros((len(no_words), leaves.width), np.float32)
-    return TrainingData(train, dev, vectors, Preprocessor(no_words, trees, leaves), config)
+    train, dev = (preprocessor.number(corpus, config.reading.skip_bad_rows) for corpus in corpora)
+    first = vectors.view(FirstVectors)
+    first.preprocessor = preprocessor
+    return TrainingData(train.by_pieces(config.lora_rank > 0), dev, first, preprocessor, config)
+
+
+def _words(config: RunConfig, corpus: Corpus) -> tuple[Vocabulary, np.ndarray]:
+    counts, rare = corpus.count_words(), set() if config.rare_words else corpus.rare_words()
+    if not config.init_from:
+        return choose_vectors(config, counts, rare)
+    folder = run_to_fine_tune(config.init_from).path
+    source = Manifest.read(folder)
+    vocabulary = Vocabulary(source.read_words(folder), source.config.hashed_words)
+    vectors = weights.expanded(source.read_weights(folder))[manifest.VECTORS].astype(np.float32)
+    if config.new_words:
+        vocabulary, vectors = add_words(config, counts, rare, vocabulary, vectors)
+    new = sum(map(bool, vocabulary.words[len(vocabulary.words) - vocabulary.added :]))
+    logger.info("keeping the vocabulary of %s, with %d new words", config.init_from, new)
+    return vocabulary, vectors
 
 
 def _corpora(config: RunConfig, pairs: list[PairSet]) -> tuple[TreeSource, list[Corpus]]:
     parser: str | Path | None = config.parser
     if config.init_from and not parser:
-        inherited = manifest.locate(config.init_from) / manifest.PARSER
+        inherited = run_to_fine_tune(config.init_from).path / manifest.PARSER
         parser = inherited if inherited.is_dir() else None
     trees, skip = TreeSource(config.tree_mode, parser), config.reading.skip_bad_rows
     return trees, [build_corpus(part, trees, skip_bad_rows=skip, cache=True) for part in pairs]

@@ -8,10 +8,10 @@ import tensorflow as tf
 from kerasnli.constants import UNKNOWN_ID
 from kerasnli.files import write_json
 from kerasnli.runs.run import Run
+from kerasnli.runs.writing import write_weights
 from kerasnli.storage import manifest
 from kerasnli.training.checkpoint import Progress, save_checkpoint
 from kerasnli.training.course import Course, check_finite
-from kerasnli.training.preparation import TrainingData
 
 logger = logging.getLogger(__name__)
 
@@ -21,11 +21,9 @@ _START_BATCHES = 16  # Of training pairs, for the starting model's loss and accu
 class Scorekeeper:
     """Adds a row to `progress` for each score, and writes what follows from it to the folder."""
 
-    def __init__(
-        self, run: Run, course: Course, data: TrainingData, progress: Progress, folder: Path
-    ) -> None:
+    def __init__(self, run: Run, course: Course, progress: Progress, folder: Path) -> None:
         self._run, self._course, self._progress, self._folder = run, course, progress, folder
-        self._dev, self._new_words = data.dev.by_length(), data.new_words
+        self._dev = course.dev.by_length()
 
     def score(self) -> None:
         """Scores dev, beside the means of the training steps since the last score."""
@@ -33,21 +31,19 @@ class Scorekeeper:
 
     def score_start(self) -> None:
         """Scores a model that is to be fine-tuned as its source would: new words are unknown."""
-        model = self._run.model
-        tables = model.embedding.get_weights()
-        as_before = [vectors.copy() for vectors in tables]
-        vocabulary = self._run.preprocessor.vocabulary
-        old = len(vocabulary.words) - self._new_words
-        for vectors in as_before:  # Pretrained leaves have none.
-            unknown = vectors[vocabulary.as_unknown(vocabulary.words[old:])]
-            vectors[UNKNOWN_ID + 1 + old :][: self._new_words] = unknown
+        model, vocabulary = self._run.model, self._run.preprocessor.vocabulary
         self._save_first_checkpoint()
-        model.embedding.set_weights(as_before)
+        if vocabulary.added:
+            (own,), old = model.embedding.get_weights(), len(vocabulary.words) - vocabulary.added
+            vectors, unknown = own.copy(), vocabulary.as_unknown(vocabulary.words[old:])
+            vectors[UNKNOWN_ID + 1 + old :][: vocabulary.added] = own[unknown]
+            model.embedding.set_weights([vectors])
         steps = min(_START_BATCHES, self._course.epoch_steps)
         self._record(
             model.evaluate(self._course.batches(0), steps=steps, verbose=0, return_dict=True)
         )
-        model.embedding.set_weights(tables)
+        if vocabulary.added:
+            model.embedding.set_weights([own])
 
     def _save_first_checkpoint(self) -> None:
         # So that a kill never leaves weights of which nothing says how good they are.
@@ -66,7 +62,7 @@ class Scorekeeper:
         row = {"step": progress.step, "epoch": epoch, **measures}
         progress.history.append({**row, "seconds": round(progress.seconds, 1)})
         if progress.best is progress.history[-1]:
-            self._run.write_weights(self._folder)
+            write_weights(model, self._folder)
         write_json(self._folder / manifest.HISTORY, progress.history)
 
         writer = tf.summary.create_file_writer(str(self._folder / manifest.LOGS))

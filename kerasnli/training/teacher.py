@@ -10,14 +10,13 @@ from tqdm import tqdm
 
 from kerasnli.config import RunConfig
 from kerasnli.data.pipeline import EncodedPairs
-from kerasnli.files import file_digest
 from kerasnli.readers.pairs import PairSet
-from kerasnli.runs.run import load
+from kerasnli.runs.loading import load
 from kerasnli.runs.scoring import Scorer
-from kerasnli.storage import manifest
 from kerasnli.storage.arrays import Arrays
-from kerasnli.storage.cache import cached
+from kerasnli.storage.cache import Cache
 from kerasnli.storage.configs import teacher_columns
+from kerasnli.storage.stored_run import find_run, teachers_leaves
 
 logger = logging.getLogger(__name__)
 
@@ -32,11 +31,14 @@ class Teacher:
     """
 
     def __init__(self, config: RunConfig) -> None:
-        self._config, self._run = config, load(config.teacher, precision=config.precision)
+        stored = find_run(config.teacher)
+        leaves, self._cache = teachers_leaves(config, stored), Cache("teacher")
+        self._config = config
+        self._run = load(config.teacher, leaves=leaves, precision=config.precision)
         self._columns = teacher_columns(self._run.labels, config.labels)
         self._scorer = Scorer(self._run.model)
         self._said: dict[int, np.ndarray] = {}  # By the identity of each pair.
-        self.digest = file_digest(manifest.locate(config.teacher) / manifest.WEIGHTS)
+        self.digest = stored.digest()
 
     def score(self, pairs: PairSet) -> PairSet:
         """Scores pairs, or finds their scores in the cache. Returns all but those it cannot read.
@@ -61,7 +63,7 @@ class Teacher:
                 block = batches[start : start + _BLOCK]
                 rows = np.sort(np.concatenate(block))
                 name = hashlib.sha256(key + rows.tobytes()).hexdigest()
-                found = cached("teacher", name, partial(self._answers, encoded, block))
+                found = self._cache.get(name, partial(self._answers, encoded, block))
                 said = found["probabilities"] @ self._columns
                 self._said.update(zip((id(pairs.pairs[row]) for row in rows), said, strict=True))
                 bar.update(len(rows))

@@ -8,9 +8,10 @@ from typing import Any
 from kerasnli.config import RunConfig
 from kerasnli.files import remove, write_json
 from kerasnli.runs.run import Run
+from kerasnli.runs.writing import write_description
 from kerasnli.storage import claims, manifest
-from kerasnli.storage.configs import continued, refuse_changed_data
 from kerasnli.storage.manifest import Manifest
+from kerasnli.storage.resuming import continued, refuse_changed_data
 from kerasnli.training.callbacks import StepMonitor
 from kerasnli.training.checkpoint import Progress, restore_checkpoint
 from kerasnli.training.course import Course
@@ -20,7 +21,7 @@ from kerasnli.training.scorekeeper import Scorekeeper
 
 logger = logging.getLogger(__name__)
 
-# Among a run's fingerprints if long pairs get smaller batches, which the first release lacked.
+# Among a run's fingerprints if long pairs get smaller batches. A run of format 1 may lack it.
 _BOUNDED = {"batches of long pairs": "bounded"}
 
 
@@ -54,10 +55,9 @@ def train(
             stored.read_words(out)
         strategy = choose_strategy(devices)
         data = prepare(config) if data is None else data.suited_to(config)
-        pairs, fingerprints = data.train, data.fingerprints()
-        if stored and _BOUNDED.keys().isdisjoint(stored.fingerprints):
-            pairs = pairs.unbounded()
-        elif pairs.has_long_batches(config.batch_size):
+        bounded = not stored or _BOUNDED.keys() <= stored.fingerprints.keys()
+        course, fingerprints = Course(config, data, bounded), data.fingerprints()
+        if bounded and course.pairs.has_long_batches(config.batch_size):
             fingerprints |= _BOUNDED
         if stored:
             refuse_changed_data(out, stored.fingerprints, fingerprints)
@@ -66,21 +66,20 @@ def train(
             manifest.check_files(out)
             logger.info("%s is already trained", out)
         else:
-            course = Course(config, pairs)
             with strategy.scope():
-                run = Run(course.new_model(data.vectors), data.preprocessor)
+                run = Run(course.new_model(), data.preprocessor)
             if not stored:
                 with claims.starting(out):
                     remove(out / manifest.PARSER)
-                    run.write_description(out, fingerprints)
-            progress = _fit(run, course, data, out, 60 * checkpoint_minutes)
+                    write_description(run.model, out, fingerprints)
+            progress = _fit(run, course, out, 60 * checkpoint_minutes)
             write_json(out / manifest.HISTORY, progress.history)
             write_json(out / manifest.SUMMARY, _summary(run, course, progress))
         remove(out / manifest.CHECKPOINT)
         return manifest.read_summary(out)
 
 
-def _fit(run: Run, course: Course, data: TrainingData, out: Path, every_seconds: float) -> Progress:
+def _fit(run: Run, course: Course, out: Path, every_seconds: float) -> Progress:
     config, model = run.config, run.model
     counts = f"{model.count_trainable():,} trainable parameters, {course.steps} steps"
     logger.info("%s: %s", config.model, counts)
@@ -91,8 +90,9 @@ def _fit(run: Run, course: Course, data: TrainingData, out: Path, every_seconds:
     if progress.step:
         logger.info("continuing from step %d", progress.step)
 
-    scorekeeper = Scorekeeper(run, course, data, progress, out)
-    if (config.init_from or config.leaves) and not progress.step and not scored:
+    course.keep_states(model)
+    scorekeeper = Scorekeeper(run, course, progress, out)
+    if (config.init_from or model.backbone) and not progress.step and not scored:
         scorekeeper.score_start()
     monitor = StepMonitor(out, progress, course.steps, config.batch_size, every_seconds)
     monitor.set_model(model)

@@ -6,6 +6,7 @@ KerasTuner's own chief cannot be stopped, and waits for a dead worker for ever.
 import itertools
 import logging
 import time
+import uuid
 from collections import Counter
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -24,17 +25,12 @@ MAX_DEATHS = 3  # Of one trial's workers, with no checkpoint between them.
 class Chief:
     """Gives each worker one trial at a time, and that of a worker that died to the next that asks.
 
-    Args:
-        token: The answer to heartbeats.
-
     Attributes:
         address: Where it listens, with the port that it got if it asked for 0.
     """
 
-    def __init__(
-        self, trials: Iterator[Trial], folder: SearchFolder, listen: Address, token: str
-    ) -> None:
-        self._undealt, self._folder, self._token = trials, folder, token
+    def __init__(self, trials: Iterator[Trial], folder: SearchFolder, listen: Address) -> None:
+        self._undealt, self._folder, self._token = trials, folder, uuid.uuid4().hex
         self._queue: list[Trial] = []
         self._held: dict[str, Trial] = {}
         self._heard_at: dict[str, float] = {}
@@ -44,7 +40,7 @@ class Chief:
             protocol.HEARTBEAT: self._heartbeat,
             protocol.NEXT_TRIAL: self._next_trial,
         }
-        self._server, self.address = protocol.make_server(listen, calls, self._thread)
+        self._server, self.address = protocol.make_server(listen, folder.path, calls, self._thread)
 
     def __enter__(self) -> "Chief":
         self._server.start()
@@ -53,6 +49,7 @@ class Chief:
     def __exit__(self, *_: Any) -> None:
         self._server.stop(grace=1).wait()
         self._thread.shutdown()
+        (self._folder.path / protocol.SECRET).unlink(missing_ok=True)
 
     def finished(self) -> bool:
         """Whether every trial has ended."""

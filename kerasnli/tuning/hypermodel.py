@@ -58,7 +58,7 @@ class HyperModel(keras_tuner.HyperModel):
         try:
             config = self.config_for(hp)
             seed = (config.seed + sum(trial is hp for trial in self._fitted)) % 2**31
-            return Course(config.replace(seed=seed), self.data.train).new_model(self.data.vectors)
+            return Course(config.replace(seed=seed), self.data).new_model()
         except InputError as error:  # Values that are valid alone may clash.
             raise keras_tuner.errors.FailedTrialError(str(error)) from None
 
@@ -81,7 +81,8 @@ class HyperModel(keras_tuner.HyperModel):
         """
         config = self.config_for(hp).replace(seed=model.config.seed)
         self._fitted = [*(trial for trial in self._fitted if trial is hp), hp]
-        course = Course(config, self.data.train)
+        course = Course(config, self.data)
+        course.keep_states(model)
         first = initial_epoch * course.interval
         last = course.steps if epochs is None else epochs * course.interval
         with model.distribute_strategy.scope():
@@ -90,7 +91,7 @@ class HyperModel(keras_tuner.HyperModel):
             model.optimizer.iterations.assign(first)
         try:
             return model.fit(
-                validation_data=self.data.dev.by_length(),
+                validation_data=course.dev.by_length(),
                 steps_per_epoch=course.interval,
                 epochs=math.ceil(last / course.interval),
                 initial_epoch=initial_epoch,

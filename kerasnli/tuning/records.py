@@ -11,14 +11,13 @@ from typing import Any
 
 from kerasnli import __version__
 from kerasnli.config import RunConfig
-from kerasnli.constants import LABELS
+from kerasnli.constants import FORMAT_VERSION
 from kerasnli.errors import InputError
 from kerasnli.files import write_json
-from kerasnli.storage import configs, manifest
+from kerasnli.storage import manifest, resuming
 from kerasnli.storage.claims import claim, starting
 from kerasnli.tuning.space import Space, setting_of
 
-FORMAT_VERSION = 2  # A search with the usual three labels is still written as version 1.
 KEPT_TRIALS = 3
 
 MANIFEST = "search.json"
@@ -69,7 +68,7 @@ class SearchFolder:
             yield space
 
     def continued(self, asked: Space) -> Space:
-        """The stored space, as `configs.continued` gives a run's config."""
+        """The stored space, as `resuming.continued` gives a run's config."""
         stored, _ = self._read_manifest()
         tables = asked.tables
         if asked.is_default:  # The stored tables stay, but for those that the user now fixes.
@@ -77,18 +76,17 @@ class SearchFolder:
             tables = {n: table for n, table in stored.tables.items() if setting_of(n) not in fixed}
         varied = sorted({setting_of(name) for name in (*stored.tables, *tables)})
         then, now = _settings(stored.config, stored.tables), _settings(asked.config, tables)
-        configs.refuse_changed_settings(self.path, then, {name: now[name] for name in varied})
-        config = configs.continued(self.path, stored.config, asked.config, varied)
+        resuming.refuse_changed_settings(self.path, then, {name: now[name] for name in varied})
+        config = resuming.continued(self.path, stored.config, asked.config, varied)
         return Space(config, stored.tables)
 
     def start(self, space: Space, fingerprints: dict[str, str]) -> None:
         """Writes `search.json`, or refuses other data than the one that is there names."""
         if (self.path / MANIFEST).exists():
-            configs.refuse_changed_data(self.path, self._read_manifest()[1], fingerprints)
+            resuming.refuse_changed_data(self.path, self._read_manifest()[1], fingerprints)
             return
-        version = 1 if space.config.labels == LABELS else 2
-        head = {"format_version": version, "kerasnli": __version__}
-        body = {**space.config.to_stored(), "space": space.tables}
+        head = {"format_version": FORMAT_VERSION, "kerasnli": __version__}
+        body = {"config": space.config.to_stored(), "space": space.tables}
         with starting(self.path):
             write_json(self.path / MANIFEST, {**head, **body, "fingerprints": fingerprints})
 

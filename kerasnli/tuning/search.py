@@ -2,11 +2,9 @@
 
 import logging
 import os
-import tempfile
 import time
 from collections.abc import Iterator
 from contextlib import suppress
-from pathlib import Path
 from typing import Any
 
 import tensorflow as tf
@@ -14,9 +12,9 @@ import tensorflow as tf
 from kerasnli.analysis.evaluation import evaluate
 from kerasnli.corpora.sources import read_source
 from kerasnli.errors import InputError
-from kerasnli.files import PARTIAL_PREFIX, write_json
+from kerasnli.files import write_json
 from kerasnli.readers.pairs import PairSet
-from kerasnli.runs.run import load
+from kerasnli.runs.loading import load
 from kerasnli.training.preparation import prepare
 from kerasnli.tuning import protocol, results, tuner
 from kerasnli.tuning import records as layout
@@ -30,7 +28,7 @@ from kerasnli.tuning.space import Trial
 logger = logging.getLogger(__name__)
 
 _POLL_SECONDS = 0.2
-_LOOPBACK = ("127.0.0.1", "localhost", "[::1]")
+_LOOPBACK = "127.0.0.1"
 _ALL_INTERFACES = {"0.0.0.0": "127.0.0.1", "[::]": "[::1]"}
 
 
@@ -84,15 +82,9 @@ def join(job: Job, chief: Address, workers: int) -> None:
 
 
 def _lead(job: Job, trials: Iterator[Trial], workers: int, listen: Address | None) -> None:
-    with (
-        # A worker that sees this folder shares the chief's file system.
-        tempfile.TemporaryDirectory(prefix=PARTIAL_PREFIX, dir=job.folder.path) as token,
-        Chief(trials, job.folder, listen or Address(_LOOPBACK[0], 0), Path(token).name) as chief,
-    ):
+    with Chief(trials, job.folder, listen or Address(_LOOPBACK, 0)) as chief:
         host, port = chief.address
         logger.info("the chief listens on %s", chief.address)
-        if host not in _LOOPBACK:
-            logger.warning("the chief's port has no authentication: keep it to a trusted network")
         near = Address(_ALL_INTERFACES.get(host, host), port)
         with WorkerPool(_places(workers), near, job) as pool:
             while not chief.finished():

@@ -42,17 +42,12 @@ def main() -> None:
 
 
 def _work(job: Job, chief: Address, worker_id: str) -> None:
-    folder, answers = job.folder, protocol.answers(chief, worker_id)
+    folder, answers = job.folder, protocol.answers(chief, job.folder.path, worker_id)
     token = next(answers, None)
     if token is None:
         raise InputError(f"no chief answers at {chief}.")
     if token == protocol.FINISHED:
         return
-    if not (folder.path / token).is_dir():
-        raise InputError(
-            f"{folder.path} is not the folder of the chief at {chief}. "
-            "All hosts need the same --out, on a shared file system."
-        )
     threading.Thread(target=_watch_chief, args=(chief, answers, token), daemon=True).start()
     job = dataclasses.replace(job, space=folder.continued(job.space))
 
@@ -63,7 +58,7 @@ def _work(job: Job, chief: Address, worker_id: str) -> None:
 
     data = prepare(job.space.config)
     folder.start(job.space, data.fingerprints())
-    for trial in protocol.trials(chief, worker_id):
+    for trial in protocol.trials(chief, folder.path, worker_id):
         run_trial(job, trial, data)
 
 
@@ -80,6 +75,8 @@ def _watch_chief(chief: Address, answers: Iterator[str], token: str) -> None:
             if answer != token:  # A new chief knows nothing of this worker's trial.
                 return
         print(f"the chief at {chief} is gone. Start it again, and then join it.", flush=True)
+    except InputError as error:
+        print(error, flush=True)
     finally:
         _stop()
 

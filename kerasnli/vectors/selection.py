@@ -14,7 +14,7 @@ import numpy as np
 from kerasnli.corpora.downloads import Archive, fetch
 from kerasnli.errors import InputError
 from kerasnli.files import file_digest
-from kerasnli.storage.cache import cached
+from kerasnli.storage.cache import Cache
 from kerasnli.vectors.vector_files import open_rows
 
 logger = logging.getLogger(__name__)
@@ -158,7 +158,7 @@ def _select_once(file: _File, wanted: Collection[str], frequent: int) -> WordVec
         return {"words": np.frombuffer(json.dumps(words).encode(), np.uint8), "matrix": matrix}
 
     key = f"v{_CACHE_VERSION}-{hashlib.sha256(settings.encode()).hexdigest()}"
-    arrays = cached("vectors", key, make)
+    arrays = Cache("vectors").get(key, make)
     return WordVectors(json.loads(arrays["words"].tobytes()), arrays["matrix"])
 
 

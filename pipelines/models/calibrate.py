@@ -14,6 +14,7 @@ import numpy as np
 import kerasnli
 from kerasnli.analysis.metrics import calibration
 from kerasnli.outputs import output_folder
+from kerasnli.runs.writing import write_weights
 from kerasnli.storage import weights
 
 TEMPERATURES = [hundredths / 100 for hundredths in range(50, 201)]
@@ -38,7 +39,7 @@ def main(source: str, out: str, *devs: str) -> None:
             variable.assign(variable / temperature)
     with output_folder(Path(out)) as partial:
         shutil.copytree(source, partial, dirs_exist_ok=True)
-        run.write_weights(partial)
+        write_weights(run.model, partial)
 
 
 if __name__ == "__main__":

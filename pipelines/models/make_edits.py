@@ -50,7 +50,7 @@ def material(data: Path, counts: dict[str, int], parser: str) -> Material:
 
 def by_checkpoint(premises: list[str], hypotheses: list[str]) -> list[dict[str, float]]:
     """The checkpoint's probabilities, which an untrained head leaves as they are."""
-    from kerasnli.models.precision import has_bfloat16
+    from kerasnli.models.policy import has_bfloat16
 
     precision = "bfloat16" if has_bfloat16() else "float32"
     config = kerasnli.make_config("tree-deberta", trees="right", units=2, precision=precision)

@@ -47,7 +47,7 @@ def main(name: str, path: str, choose: str = "") -> None:
         rows = passages(path, 0 if choose else 1, size)
         truth = np.array([kerasnli.LABELS[pair.label or 0] for _, pair in rows])
         alone = run.predict([p.premise for _, p in rows], [p.hypothesis for _, p in rows])
-        weighed = list(checking.weighed(run, ((text, p.hypothesis) for text, p in rows)))
+        weighed = list(checking.weighed(run, (((text,), p.hypothesis) for text, p in rows)))
         scores = {}
         for rule in RULES if choose else [checking.RULE]:
             found = (checking.decide(row[2], p, run.labels, rule)[1] for row, p in weighed)

@@ -12,7 +12,7 @@ from kerasnli.text.trees import format_tree, spans
 WORDS = "a the red small robot otter paints carries lantern harbour near with she not".split()  # noqa: SIM905
 
 
-def evidence_of(premises, hypotheses, labels, probabilities, **changes):
+def outcomes_of(premises, hypotheses, labels, probabilities, **changes):
     """Outcomes for sentences whose tokens are divided by spaces."""
     probabilities = np.array(probabilities, np.float32)
     outcomes = Outcomes(
@@ -32,7 +32,7 @@ def evidence_of(premises, hypotheses, labels, probabilities, **changes):
     return dataclasses.replace(outcomes, **changes)
 
 
-def random_evidence(n, width=8, names=LABELS, **changes):
+def random_outcomes(n, width=8, names=LABELS, **changes):
     random = np.random.default_rng(0)
     k = len(names)
     labels = random.integers(k, size=n)
@@ -44,7 +44,7 @@ def random_evidence(n, width=8, names=LABELS, **changes):
     )
     features = logits @ random.normal(size=(k, width)) + random.normal(size=(n, width))
     changes = {"features": features.astype(np.float32), "names": names, **changes}
-    return evidence_of(premises, hypotheses, labels, probabilities, **changes)
+    return outcomes_of(premises, hypotheses, labels, probabilities, **changes)
 
 
 def with_attention(outcomes, trees=True):

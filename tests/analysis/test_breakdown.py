@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from kerasnli.analysis.breakdown import by_kind, by_length, confident_errors
-from tests.analysis.synthetic import evidence_of, random_evidence
+from tests.analysis.synthetic import outcomes_of, random_outcomes
 
 
 @given(st.lists(st.tuples(st.integers(1, 512), st.booleans()), min_size=1))
@@ -29,7 +29,7 @@ def test_kinds():
         ("it " * 24 + "hums", "Nora knots theirs", 0),
         ("it " * 23 + "hums", "?", 0),
     ]
-    kinds = by_kind(evidence_of(*zip(*rows, strict=True), [[0.8, 0.1, 0.1]] * len(rows)))
+    kinds = by_kind(outcomes_of(*zip(*rows, strict=True), [[0.8, 0.1, 0.1]] * len(rows)))
     assert {name: (kind["n"], kind["accuracy"]) for name, kind in kinds.items()} == {
         "high_overlap": (2, 0.5),
         "high_overlap_not_entailed": (1, 0),
@@ -41,7 +41,7 @@ def test_kinds():
 
 
 def test_errors_are_the_surest_wrong_pairs():
-    outcomes = random_evidence(200)
+    outcomes = random_outcomes(200)
     errors = confident_errors(outcomes)
     wrong = outcomes.probabilities[outcomes.probabilities.argmax(axis=1) != outcomes.labels]
     assert [e["confidence"] for e in errors] == sorted(wrong.max(axis=1), reverse=True)[:15]

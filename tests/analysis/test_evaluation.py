@@ -1,7 +1,9 @@
 """Scoring runs with any labels. Each run is a small untrained model."""
 
+import copy
 import json
 import re
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -137,3 +139,25 @@ def test_labels_flag_may_only_repeat_the_runs(runs, passes, write, tmp_path, cap
     assert re.search("--labels is entailment.* has the labels no,yes", capsys.readouterr().err)
     assert main([*command, "No,Yes"]) == 0
     assert json.loads(capsys.readouterr().out)["accuracy"] == 0.75
+
+
+def test_a_runs_own_label_map_applies_unless_the_user_or_the_file_says_otherwise(runs, passes):
+    def trained_with(**reading):
+        run = copy.copy(runs["usual"])
+        run.model = SimpleNamespace(config=run.config.replace(**reading))
+        return run
+
+    def rows(order):
+        return [("a", "b", order.index(name)) for name in (*THREE[:3], "entailment")]
+
+    class Named(list):  # As a Hugging Face dataset is.
+        features = {"premise": 0, "hypothesis": 0, "label": SimpleNamespace(names=LABELS)}
+
+    named = Named(dict(zip(Named.features, row, strict=True)) for row in rows(LABELS))
+    mapped = trained_with(label_map="0=contradiction,1=neutral,2=entailment")
+    for run in (mapped, trained_with(label_order=LABELS[::-1])):
+        assert evaluate(run, rows(LABELS[::-1]))["accuracy"] == 1
+        assert evaluate(run, rows(LABELS), ReadOptions(label_order=LABELS))["accuracy"] == 1
+        assert evaluate(run, named)["accuracy"] == 1
+    with pytest.raises(InputError, match="a and b were trained with different label maps"):
+        compare_runs({"a": mapped, "b": trained_with(label_map="0=n")}, named, ReadOptions())

@@ -2,12 +2,12 @@ import numpy as np
 import pytest
 
 from kerasnli.analysis import projection
-from tests.analysis.synthetic import random_evidence
+from tests.analysis.synthetic import random_outcomes
 
 
 def test_a_sample_is_repeatable_and_keeps_clusters_with_their_labels(monkeypatch):
     monkeypatch.setattr(projection, "_MOST_POINTS", 60)
-    outcomes = random_evidence(200, width=64)
+    outcomes = random_outcomes(200, width=64)
     outcomes.features[:, :3] += 200 * np.eye(3)[outcomes.labels]
     outcomes.features[::2, 5] = np.nan
     tsne = projection.project(outcomes)
@@ -20,4 +20,4 @@ def test_a_sample_is_repeatable_and_keeps_clusters_with_their_labels(monkeypatch
 
 @pytest.mark.parametrize("features", [np.eye(9), np.zeros((30, 4)), np.full((30, 4), np.inf)])
 def test_too_few_distinct_features_give_no_projection(features):
-    assert projection.project(random_evidence(len(features), features=features)) is None
+    assert projection.project(random_outcomes(len(features), features=features)) is None

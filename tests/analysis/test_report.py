@@ -9,12 +9,11 @@ import numpy as np
 import pytest
 
 from kerasnli.analysis import charts, projection
-from kerasnli.analysis.attention_view import attention_view
 from kerasnli.analysis.examples import attention_examples
 from kerasnli.analysis.metrics import format_score
 from kerasnli.analysis.report import write_report
 from kerasnli.errors import InputError
-from tests.analysis.synthetic import evidence_of, random_evidence, with_attention
+from tests.analysis.synthetic import outcomes_of, random_outcomes, with_attention
 
 SURE = [0.9, 0.05, 0.05]
 
@@ -58,7 +57,7 @@ def test_a_full_report(tmp_path, monkeypatch):
         {"step": 5, "loss": 1.0, "accuracy": 0.5, "dev_loss": 1.1, "dev_accuracy": 0.4},
         {"step": 9, "loss": float("nan"), "accuracy": 0.7, "dev_loss": 0.9, "dev_accuracy": 0.6},
     ]
-    outcomes = with_attention(random_evidence(1200, history=history, skipped=7))
+    outcomes = with_attention(random_outcomes(1200, history=history, skipped=7))
     settings = matplotlib.rcParams.copy()
     numbers, page = written(outcomes, tmp_path / "new")
     assert dict.items(matplotlib.rcParams) == dict.items(settings)
@@ -76,7 +75,7 @@ def test_a_full_report(tmp_path, monkeypatch):
 @pytest.mark.parametrize("labels", [[0], [0, 1, 2], [1] * 12])
 def test_tiny_and_one_sided_files(tmp_path, labels):
     n = len(labels)
-    outcomes = evidence_of(["otters"] * n, ["swim"] * n, labels, [SURE] * n)
+    outcomes = outcomes_of(["otters"] * n, ["swim"] * n, labels, [SURE] * n)
     numbers, page = written(with_attention(outcomes), tmp_path)
     assert numbers["accuracy"] == labels.count(0) / n
     assert page.says("made no errors") == (labels == [0])
@@ -86,7 +85,7 @@ def test_tiny_and_one_sided_files(tmp_path, labels):
 @pytest.mark.parametrize("trees", [True, False])
 def test_text_stays_text(tmp_path, no_charts, trees):
     text = "<script>x</script> \"'><u> &amp; $\\frac{$ {0} 猫 🦦"
-    outcomes = evidence_of([text], [text + " \ud800"], [1], [SURE], title=text, source=text)
+    outcomes = outcomes_of([text], [text + " \ud800"], [1], [SURE], title=text, source=text)
     numbers, page = written(with_attention(outcomes, trees), tmp_path)
     assert not page.all("script") and not page.all("u")
     assert page.texts.count(text) == 3  # The heading, the error and the attention example.
@@ -98,7 +97,7 @@ def test_text_stays_text(tmp_path, no_charts, trees):
 def test_no_control_character_is_written_raw(tmp_path, no_charts, trees):
     text = "\x1b[31mred \x07\x9b\x7f\u202e x\b\0"
     names = ("a\x1b", "b\x9b", "c")
-    outcomes = evidence_of([text], [text], [1], [SURE], title=text, source=text, names=names)
+    outcomes = outcomes_of([text], [text], [1], [SURE], title=text, source=text, names=names)
     numbers, page = written(with_attention(outcomes, trees), tmp_path)
     for output in (*map(Path.read_bytes, tmp_path.iterdir()), format_score(numbers).encode()):
         assert output.decode().replace("\n", "").isprintable()
@@ -109,7 +108,7 @@ def test_no_control_character_is_written_raw(tmp_path, no_charts, trees):
 @pytest.mark.parametrize("count", [2, 7, 100])
 def test_any_number_of_labels(count, tmp_path, no_charts):
     names = tuple(f'<{index}> "label"' for index in range(count))
-    numbers, page = written(with_attention(random_evidence(40, names=names)), tmp_path)
+    numbers, page = written(with_attention(random_outcomes(40, names=names)), tmp_path)
     assert tuple(numbers["per_class"]) == names and np.shape(numbers["confusion"]) == (count, count)
     assert set(names) <= set(page.texts) and page.says(f"even guess gives {np.log(count):.3f}")
     assert "high_overlap_not_entailed" not in numbers["kinds"]
@@ -119,9 +118,9 @@ def test_any_number_of_labels(count, tmp_path, no_charts):
 
 
 def test_a_report_replaces_its_own_files(tmp_path, no_charts):
-    written(random_evidence(2), tmp_path)
+    written(random_outcomes(2), tmp_path)
     (tmp_path / "report.json").chmod(0o600)
-    numbers, page = written(random_evidence(3), tmp_path)
+    numbers, page = written(random_outcomes(3), tmp_path)
     assert numbers["n"] == 3 and numbers["attention"] is None and not page.says("Attention")
     assert (tmp_path / "report.json").stat().st_mode & 0o777 == 0o600
 
@@ -130,11 +129,11 @@ def test_a_failed_write_keeps_the_old_report(tmp_path, no_charts, monkeypatch):
     def full_disk(descriptor):
         raise OSError(28, "No space left on device")
 
-    written(random_evidence(3), tmp_path)
+    written(random_outcomes(3), tmp_path)
     before = {path: path.read_bytes() for path in tmp_path.iterdir()}
     monkeypatch.setattr("os.fsync", full_disk)
     with pytest.raises(InputError, match="No space left"):
-        write_report(random_evidence(2), tmp_path / "report.html")
+        write_report(random_outcomes(2), tmp_path / "report.html")
     assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
 
 
@@ -152,31 +151,32 @@ def test_other_files_are_not_replaced(tmp_path, name, message):
     for file, text in files.items():
         (tmp_path / file).write_text(text)
     with pytest.raises(InputError, match=message):
-        write_report(random_evidence(2), tmp_path / name)
+        write_report(random_outcomes(2), tmp_path / name)
     assert {path.name: path.read_text() for path in tmp_path.iterdir()} == files
 
 
 def test_a_page_beside_a_reports_numbers_is_not_taken_for_one(tmp_path, no_charts):
-    written(random_evidence(2), tmp_path)
+    written(random_outcomes(2), tmp_path)
     (tmp_path / "report.html").write_text("<p>Mine")
     with pytest.raises(InputError, match="report.html, which is not a report"):
-        write_report(random_evidence(2), tmp_path / "report.html")
+        write_report(random_outcomes(2), tmp_path / "report.html")
 
 
 def test_examples_are_short_and_cover_each_label_and_an_error():
-    examples = attention_examples(with_attention(random_evidence(300)))
+    examples = attention_examples(with_attention(random_outcomes(300)))
     assert [e["label"] for e in examples[:3]] == ["entailment", "neutral", "contradiction"]
     assert [e["label"] == e["predicted"] for e in examples] == [True, True, True, False]
     assert all(len(e["premise"].split()) <= 12 for e in examples)
-    too_long = evidence_of(["a " * 40 + "b"], ["c"], [0], [SURE])
+    too_long = outcomes_of(["a " * 40 + "b"], ["c"], [0], [SURE])
     assert attention_examples(with_attention(too_long)) == []
 
 
 @pytest.mark.parametrize(("trees", "phrases", "cells"), [(True, 2 + 1, 5 * 3), (False, 0, 3)])
-def test_attention_view_has_each_phrase_and_weight(trees, phrases, cells):
-    outcomes = with_attention(evidence_of(["a b c"], ["d e"], [0], [SURE]), trees)
+def test_attention_view_has_each_phrase_and_weight(trees, phrases, cells, tmp_path, no_charts):
+    outcomes = with_attention(outcomes_of(["a b c"], ["d e"], [0], [SURE]), trees)
     (example,) = attention_examples(outcomes)
-    page = Page(attention_view(example, {"entailment": "e"}))
+    written(outcomes, tmp_path)
+    page = Page((tmp_path / "report.html").read_text(encoding="utf-8").partition("<article>")[2])
     shown = [cell["title"] for cell in page.all("td") if cell.get("class") == "weight"]
     assert shown == [f"{weight:.1%}" for row in example["weights"] for weight in row]
     assert (len(page.all("circle")), len(shown)) == (phrases, cells)

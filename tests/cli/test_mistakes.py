@@ -86,6 +86,7 @@ def answers(tmp_path_factory):
     with zipfile.ZipFile(folder / "d.zip", "w") as archive:
         archive.write(folder / "dev.jsonl", "dev.jsonl")
     shutil.copytree(SHIPPED_RUN, folder / "run")
+    shutil.copytree(SHIPPED_RUN.with_name("parser"), folder / "run" / "parser")
     shutil.copytree(SHIPPED_RUN, folder / "bow")
     (folder / "bow" / "summary.json").unlink()
     Manifest.write(folder / "bow", make_config("bow"), 12, {})

@@ -6,7 +6,7 @@ import pytest
 
 import kerasnli
 from kerasnli.errors import InputError
-from kerasnli.storage.cache import cached
+from kerasnli.storage.cache import Cache
 from tests import support
 
 
@@ -23,11 +23,11 @@ def entries(cache):
 def test_the_entries_that_were_used_longest_ago_go_first(cache, monkeypatch):
     monkeypatch.setenv("KERASNLI_CACHE_MB", "1")
     for age, key in enumerate("ab"):
-        cached("kind", key, lambda: {"x": np.zeros(400_000, np.int8)})
+        Cache("kind").get(key, lambda: {"x": np.zeros(400_000, np.int8)})
         os.utime(cache / "kind" / f"{key}.npz", (age, age))
-    assert cached("kind", "a", pytest.fail)["x"].size == 400_000
-    cached("kind", "c", lambda: {"x": np.zeros(400_000, np.int8)})
-    assert cached("kind", "huge", lambda: {"x": np.zeros(2_000_000, np.int8)})["x"].size
+    assert Cache("kind").get("a", pytest.fail)["x"].size == 400_000
+    Cache("kind").get("c", lambda: {"x": np.zeros(400_000, np.int8)})
+    assert Cache("kind").get("huge", lambda: {"x": np.zeros(2_000_000, np.int8)})["x"].size
     assert entries(cache) == ["a", "c"]
 
 
@@ -45,3 +45,12 @@ def test_only_training_caches_and_only_for_its_user_unless_turned_off(cache, mon
     monkeypatch.setenv("KERASNLI_CACHE_MB", "lots")
     with pytest.raises(InputError, match="KERASNLI_CACHE_MB must be a whole number"):
         kerasnli.prepare(config, rows, rows[:3])
+
+
+def test_a_job_that_is_larger_than_the_cache_finds_its_first_entries_again(cache, monkeypatch):
+    monkeypatch.setenv("KERASNLI_CACHE_MB", "1")
+    made = []
+    for job in (Cache("kind") for _ in range(3)):
+        for key in "abcde":
+            job.get(key, lambda key=key: made.append(key) or {"x": np.zeros(300_000, np.int8)})
+    assert "".join(made) == "abcde" + "de" * 2

@@ -4,6 +4,7 @@ from collections import Counter
 import numpy as np
 import pytest
 
+from kerasnli.config import RunConfig
 from kerasnli.constants import MAX_TOKENS, UNKNOWN_ID
 from kerasnli.data import sentences
 from kerasnli.data.corpus import build_corpus
@@ -139,8 +140,8 @@ def test_trees_are_cached_by_content_and_mode(tmp_path, monkeypatch):
 def test_a_frozen_vocabulary_keeps_the_files_frequent_words(tmp_path, frozen, words):
     (tmp_path / "v.txt").write_text("the 1 2\nof 3 4\nzebra 5 6\ndog 7 8\n")
     counts = Counter(dog=1, once=1, twice=2)
-    options = {"frozen": frozen, "frequent": 2, "width": 9, "seed": 0}
-    vocabulary, vectors = choose_vectors(counts, str(tmp_path / "v.txt"), **options)
+    config = RunConfig(vectors=tmp_path / "v.txt", train_vectors=not frozen, frequent_words=2)
+    vocabulary, vectors = choose_vectors(config, counts, rare=set())
     assert vocabulary.words == words and vectors.shape == (len(words) + 2, 2)
     dog, zebra = vocabulary.lookup(["dog", "zebra"]).numpy()
     assert vectors[dog].tolist() == [7, 8] and zebra == UNKNOWN_ID and not vectors[zebra].any()

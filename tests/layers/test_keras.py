@@ -40,10 +40,16 @@ USES = {
     "FinalAttention": attention(layers.FinalAttention),
     "FinalAttention, aligned": attention(layers.FinalAttention, aligned_start=True),
     "Classifier": on_vectors(lambda x: layers.Classifier(5, 1, "tanh", 0.1)(x)),
+    "pair_features": on_vectors(lambda x: layers.pair_features(x, 2 * x)),
     "BatchNorm": on_vectors(lambda x: BatchNorm(0.5, 1e-2)(x)),
     "TreeLSTMCell": on_vectors(lambda x: layers.TreeLSTMCell(4)((x, x), (x, x), x)[0]),
     "LSTMCell": on_vectors(lambda x: LSTMCell(4)(x, (x, x))[0]),
 }
+
+
+def test_every_public_layer_is_used_in_a_functional_model():
+    others = {"Attended", "Constituents", "forward_only", "TextToTrees"}  # The last has its own.
+    assert set(layers.__all__) - others <= set(USES)
 
 
 @pytest.mark.parametrize("name", USES)

@@ -50,3 +50,19 @@ def test_mistakes_are_named():
     for bad in (" ", "a " * 513):
         with pytest.raises(tf.errors.InvalidArgumentError, match="1 to 512 tokens"):
             TextToTrees(["a"], "left")(["a", bad])
+
+
+def test_adapt_learns_words_from_whatever_holds_sentences():
+    import pandas as pd
+
+    def learnt(sentences):
+        layer = TextToTrees(trees="left")
+        layer.adapt(sentences)
+        return layer.get_vocabulary()
+
+    frame = pd.DataFrame({"text": ["Dogs run"], "label": ["yes"]})
+    for given in ("Dogs run", ["Dogs run"], [["Dogs run"]], frame["text"], frame[["text"]]):
+        assert learnt(given) == ["dogs", "run"]
+    for given in (frame, {"text": ["Dogs run"]}):
+        with pytest.raises(ValueError, match="the sentences must be"):
+            learnt(given)

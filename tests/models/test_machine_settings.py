@@ -6,9 +6,10 @@ import keras
 import numpy as np
 import pytest
 import tensorflow as tf
+from tensorflow.python.framework.config import disable_op_determinism
 
 import kerasnli
-from kerasnli.models import compiling, precision, single_trace
+from kerasnli.models import compiling, single_trace
 from kerasnli.readers.pairs import PairSet
 from tests import support
 
@@ -64,15 +65,19 @@ def test_a_run_resumes_under_the_other_path_and_stores_neither(tmp_path):
     expected, found = (support.as_array(run.predict("A dog runs.", "It sleeps.")) for run in runs)
     np.testing.assert_allclose(found, expected, atol=1e-3)
     stored = json.loads((tmp_path / "mixed" / "run.json").read_text())
-    assert {"xla", "precision"}.isdisjoint({**stored["config"], **stored["added_settings"]})
+    assert {"xla", "precision"}.isdisjoint(stored["config"])
 
 
-def test_an_epoch_of_snli_has_at_most_20_shapes_to_compile(real_data):
-    config = kerasnli.make_config("spinn", vectors="none", vector_width=1, trees="left")
-    pairs = kerasnli.prepare(config, real_data / "snli/train.jsonl.gz", support.corpus()[1]).train
-    rounded = pairs.shuffled(128).map(lambda x, _: compiling.with_rounded_length(x, True))
-    shapes = {tuple(tuple(part.shape) for part in batch.values()) for batch in rounded}
-    assert 1 < len(shapes) <= 20
+def test_an_epoch_of_snli_has_at_most_20_shapes_to_compile():
+    # SNLI's longest training sentence has 82 tokens. One batch of an epoch has fewer rows.
+    def shapes(premise, hypothesis):
+        sizes = {"premise_ids": premise, "hypothesis_ids": hypothesis}
+        batch = {name: tf.ones([2, size], tf.int32) for name, size in sizes.items()}
+        return [part.shape[1] for part in compiling.with_rounded_length(batch, False).values()]
+
+    found = {tuple(shapes(words, 83 - words)) for words in range(1, 83)}
+    found |= {tuple(shapes(words, 1)) for words in range(1, 83)}
+    assert 1 < 2 * len(found) <= 20 and all(first == second for first, second in found)
 
 
 def test_a_malformed_tree_is_refused_under_xla():
@@ -109,7 +114,8 @@ def test_a_model_of_your_own_fits_under_auto_with_a_gpu(monkeypatch):
 
 
 @pytest.mark.parametrize("model", ["tree-att", *support.slow("tree-align")])
-def test_bfloat16_keeps_weights_and_answers_in_float32(model):
+def test_bfloat16_keeps_weights_and_answers_in_float32(model, has_bfloat16):
+    has_bfloat16(True)
     config = tiny(model, members=1)
     data, batch = one_batch(config)
     exact, rough = (
@@ -121,8 +127,39 @@ def test_bfloat16_keeps_weights_and_answers_in_float32(model):
     assert 0 < np.abs(found - expected).max() < 0.05
 
 
-def test_bfloat16_warns_where_the_processor_lacks_it(monkeypatch, caplog):
-    monkeypatch.setattr(precision, "has_bfloat16", lambda: False)
-    precision._warn_if_emulated.cache_clear()
-    kerasnli.build_model(tiny("bow", precision="bfloat16"), np.zeros((4, 2)))
-    assert "slower" in caplog.text
+def test_bfloat16_gives_way_to_float32_where_the_processor_lacks_it(has_bfloat16, caplog):
+    has_bfloat16(False)
+    model = kerasnli.build_model(tiny("tree-deberta", precision="bfloat16"), np.zeros((2, 24)))
+    assert model.backbone.compute_dtype == model.overview.compute_dtype == "float32"
+    assert "float32 is used" in caplog.text
+
+
+def test_auto_does_not_compile_where_ops_must_repeat(monkeypatch):
+    monkeypatch.setattr(single_trace, "has_gpu", lambda: True)
+    tf.config.experimental.enable_op_determinism()
+    try:
+        assert not single_trace.compiles(None) and single_trace.compiles(True)
+    finally:
+        disable_op_determinism()
+    assert single_trace.compiles(None)
+
+
+def test_scoring_on_dev_rounds_the_rows_and_counts_only_the_real_ones(monkeypatch):
+    config, shapes = tiny("bow"), []
+    dev = one_batch(config)[0]
+    on_rounded_rows = compiling.on_rounded_rows
+
+    def watched(function, batch):
+        def noted(filled):
+            tf.numpy_function(lambda ids: shapes.append(len(ids)), [filled["premise_ids"]], [])
+            return function(filled)
+
+        return on_rounded_rows(noted, batch)
+
+    monkeypatch.setattr(single_trace, "on_rounded_rows", watched)
+    scores = []
+    for xla in (False, True):
+        model = kerasnli.build_model(config.replace(xla=xla), dev.vectors)
+        model.compile(loss="sparse_categorical_crossentropy", metrics=["accuracy"])
+        scores.append(model.evaluate(dev.dev.by_length(7), verbose=0))
+    assert shapes == [16, 16] and scores[1] == pytest.approx(scores[0], abs=1e-5)

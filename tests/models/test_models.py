@@ -6,8 +6,8 @@ import pytest
 import tensorflow as tf
 
 import kerasnli
+from kerasnli.data.batches import batch_spec
 from kerasnli.models.optimizers import FusedAdam
-from kerasnli.models.parts import BATCH_SPEC
 from kerasnli.readers.pairs import PairSet
 from tests import support
 
@@ -56,7 +56,7 @@ def test_an_aligned_lstm_att_starts_by_attending_to_the_hypothesis_word():
     model = kerasnli.build_model(kerasnli.make_config("lstm-att"), vectors)
     words = np.arange(2, 9)
     premise = np.tile(words, (7, 1))
-    batch = dict.fromkeys(BATCH_SPEC, premise)
+    batch = dict.fromkeys(batch_spec(model.config.preset), premise)
     batch["hypothesis_ids"] = premise.T  # One word, often enough to outweigh the premise.
     weights = model.match(batch).alignment.weights
     assert np.argmax(weights[:, 0], axis=1).tolist() == list(range(7))

@@ -74,10 +74,9 @@ def test_it_overfits_a_small_batch(fitted):
 def test_every_weight_gets_a_gradient(fitted):
     run, inputs, labels = fitted
     shape = run.model.vocabulary_size, run.model.vector_width
-    model = kerasnli.build_model(
-        run.config, (run.model.embedding.get_weights() or [np.zeros(shape)])[0]
-    )
-    if run.config.leaves:  # A correction of zero passes no gradient on.
+    vectors = run.model.embedding.get_weights()[0] if run.model.embedding else np.zeros(shape)
+    model = kerasnli.build_model(run.config, vectors)
+    if model.backbone:  # A correction of zero passes no gradient on.
         last = model.classifier.denses[-1].kernel
         last.assign(keras.random.normal(last.shape, seed=0))
     with tf.GradientTape() as tape:
@@ -107,13 +106,14 @@ def test_it_survives_a_run_folder_and_a_keras_file(fitted, tmp_path):
     assert loaded.preprocessor.vocabulary.words == run.preprocessor.vocabulary.words
     from_keras = keras.saving.load_model(tmp_path / "model.keras")
     assert int(from_keras.optimizer.iterations) == run.config.max_steps
-    for model in (loaded.model, from_keras):
+    assert from_keras.preprocessor.vocabulary.words == run.preprocessor.vocabulary.words
+    for model in (loaded.model, from_keras, kerasnli.load(tmp_path / "model.keras").model):
         np.testing.assert_array_equal(model(inputs), run.model(inputs))
 
 
 def test_hypothesis_only_ignores_the_premise(fitted):
     run, inputs, _ = fitted
-    if run.config.leaves:
+    if run.model.backbone:
         with pytest.raises(kerasnli.InputError, match="cannot hide the premise"):
             run.config.replace(hypothesis_only=True)
         return
@@ -137,7 +137,7 @@ def test_its_export_agrees_with_it_in_a_process_without_kerasnli(
         for side in texts
     }
     calls = {"serving_default": texts, "from_parses": parses}
-    explaining = dict.fromkeys(["explain", "explain_unpadded"], texts)
+    explaining = dict.fromkeys(["explain", "explain_unpadded"] * run.config.preset.explains, texts)
     calls |= {"encode": {"sentence": PREMISES}} if run.model.encodes else explaining
     request = {"export": str(run.export(tmp_path)), "calls": calls}
     answers = without_kerasnli(request)
@@ -151,6 +151,7 @@ def test_its_export_agrees_with_it_in_a_process_without_kerasnli(
         np.testing.assert_allclose(answers[name]["probabilities"], expected, atol=1e-4)
     if run.model.encodes:
         np.testing.assert_allclose(answers["encode"]["vector"], run.encode(PREMISES), atol=1e-4)
+    if not run.config.preset.explains:
         return
     for row, explanation in enumerate(run.explain(PREMISES, HYPOTHESES)):
         height, width = explanation.weights.shape

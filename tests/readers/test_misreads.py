@@ -189,7 +189,7 @@ def test_only_a_run_that_uses_given_parses_is_refused_over_one():
         row(label=0, **{"premise\x1b_parse": 7}),
         row(label=1, **{"true\x07label": 0}),
         json.dumps({"\x1b[31m": 1}),
-        CSV + "a,b,0\nsentence1,sentence2,\x1b[31m",
+        CSV + "a,b,0\n" * 20 + "sentence1,sentence2,\x1b[31m",
         zipped({"\x1b[31m.csv": CSV + "a,b,0", "b.csv": CSV + "a,b,0"}),
         zipped({"\x1b[31m.csv": CSV + "a,,0"}),
     ],

@@ -26,7 +26,7 @@ def test_an_option_is_parsed_and_stored_whole(name, given, expected):
     config = make_config("bow", **{name: given})
     assert getattr(config.reading, name) == expected
     assert json.loads(json.dumps(config.to_dict())) == config.to_dict()
-    stored = RunConfig.from_stored(json.loads(json.dumps(config.to_stored())))
+    stored = RunConfig.from_stored(json.loads(json.dumps({"config": config.to_stored()})))
     assert {stored, make_config(**tomllib.loads(config.to_toml()))} == {config}
 
 

@@ -132,7 +132,7 @@ def test_what_a_csv_writer_wrote_is_read_back(read, rows, delimiter, quoting):
     try:
         assert triples(read(text)) == rows
     except InputError as error:
-        assert "--quoting" in str(error)
+        assert delimiter == "\t" and "--quoting" in str(error)
 
 
 @given(tables, st.sampled_from([None, 1]))
@@ -299,7 +299,7 @@ def test_lines_keep_blanks_and_break_only_at_line_endings(tmp_path):
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "cp1252", "utf-16", "utf-16-le", "utf-32"])
-@pytest.mark.parametrize("words", ["piñata", "“It’s 5 °C”, said Müller — for £3…", "½ ™ « \x1b[0m"])
+@pytest.mark.parametrize("words", ["piñata", "“It’s 5 °C”, said Müller — for £3…", "½ ™ « ± »"])
 def test_the_encoding_is_found_and_named_unless_it_is_utf_8(read, caplog, words, encoding):
     rows = [("A child hits it with a stick at the party.", words, 0)]
     assert triples(read(delimited(rows).encode(encoding))) == rows

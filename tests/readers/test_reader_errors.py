@@ -95,7 +95,7 @@ BAD_FILES = {
     "damaged or cut short": gzip.compress((CSV + "a,b,0\n" * 99).encode())[:-9],
     "damaged": zipped({"a.csv": CSV})[:-30],
     "not whole Parquet": parquet(records())[:-20],
-    "or is damaged": (CSV + "a,b,0").encode("utf-16")[:-1],
+    "is not whole text": (CSV + "a,b,0").encode("utf-16")[:-1],
     "spreadsheet": zipped({"[Content_Types].xml": "", "xl/workbook.xml": ""}),
     "no data file": zipped({"README": ""}),
     "is not text": b"\x7fELF\2\1\1\0\0\0\0\0",
@@ -115,9 +115,14 @@ def test_bytes_that_do_not_fit_a_named_encoding_cost_only_their_row(save):
     assert "line 3: the premise holds bytes" in pairs.bad_rows[0]
 
 
-def test_two_stray_quotes_do_not_swallow_the_rows_between(save):
-    with pytest.raises(InputError, match="line 2: a quote opens here and closes on line 4"):
-        read_pairs(save(CSV + '"a,b,0\nc,d,1\ne",f,2\n'))
+def test_a_stray_quote_costs_only_its_own_row(save):
+    pairs = read_pairs(save(CSV + '"a,b,0\nc,d,1\n"e, f",g,2\n'), SKIP)
+    assert [pair.premise for pair in pairs.pairs] == ["c", "e, f"]
+
+
+def test_the_lines_of_a_cell_past_the_limit_do_not_become_rows(save):
+    pairs = read_pairs(save(CSV + '"' + f"{'a' * 999},b,0\n" * 1001 + '",b,0\nc,d,1\n'), SKIP)
+    assert (len(pairs), len(pairs.bad_rows)) == (1, 1)
 
 
 def test_a_pair_above_the_header_is_not_taken_for_a_title(save):

@@ -12,6 +12,7 @@ import tensorflow as tf
 import kerasnli
 from kerasnli.constants import DEFAULT_LEAVES
 from kerasnli.storage import manifest
+from tests import support
 
 PREMISE = "The inspector questioned the clerk."
 HYPOTHESES = ["The clerk was questioned by the inspector.", "The clerk questioned the inspector."]
@@ -19,7 +20,7 @@ HYPOTHESES = ["The clerk was questioned by the inspector.", "The clerk questione
 
 @pytest.fixture(scope="module")
 def large(real_leaves):
-    return kerasnli.load("large")
+    return kerasnli.load()
 
 
 def test_its_head_is_whole_and_within_5_mb():
@@ -36,7 +37,7 @@ def test_it_records_which_leaves_it_needs():
 
 def test_offline_it_says_what_to_fetch(tmp_path):
     offline = {**os.environ, "HF_HUB_OFFLINE": "1", "HF_HUB_CACHE": str(tmp_path)}
-    command = [sys.executable, "-m", "kerasnli", "predict", "a", "b", "--run", "large"]
+    command = [sys.executable, "-m", "kerasnli", "predict", "a", "b"]
     ended = subprocess.run(command, env=offline, capture_output=True, text=True)
     assert ended.returncode == 2
     assert all(part in ended.stderr for part in (DEFAULT_LEAVES, "model.safetensors", "--leaves"))
@@ -46,6 +47,34 @@ def test_it_knows_who_did_what(large):
     entailed, swapped = large.predict(PREMISE, HYPOTHESES)
     assert entailed.label == "entailment"
     assert swapped.label != "entailment"
+
+
+def test_it_is_as_accurate_as_it_was_on_the_first_500_pairs_of_multinli(large, real_data):
+    pairs = kerasnli.read_pairs(real_data / "multinli/dev_matched.jsonl.gz").pairs[:500]
+    found = support.as_array(
+        large.predict(*zip(*((p.premise, p.hypothesis) for p in pairs), strict=True))
+    )
+    labels = np.array([pair.label for pair in pairs])
+    assert np.sum(found.argmax(axis=1) == labels) == pytest.approx(436, abs=1)
+
+
+def test_check_does_not_confirm_what_a_passage_denies(large):
+    denied = {
+        "The inspectors found no evidence that\nNorvale dumped waste.": "Norvale dumped waste.",
+        "Nobody in the sales dept. received a bonus in March.": "Someone received a bonus in March.",
+    }
+    assert all(large.check(*row)[0].label != "entailment" for row in denied.items())
+    (verdict,) = large.check(["The ferry runs daily.", "It takes cars."], "Cars can use the ferry.")
+    assert verdict.label == "entailment"
+
+
+def test_a_text_that_is_dense_in_pieces_is_read_in_parts(large):
+    dense = " ".join(
+        "".join(word) for word in np.random.default_rng(0).choice([*"zqxjv"], (200, 5))
+    )
+    assert large.preprocessor.sizes([dense])[0] > 512
+    (verdict,) = large.check(f"{dense}. The gene is from barley.", "The gene is from barley.")
+    assert verdict.label == "entailment" and large.classify(dense, "a,b")
 
 
 @pytest.mark.slow  # The presets' tests export a tiny one.

@@ -41,7 +41,7 @@ def pickled(folder):
         (shutil.rmtree, "there is no run at"),
         (lambda f: (f / "run.json").unlink(), "is not a run folder"),
         (lambda f: (f / "run.json").write_text("{"), "damaged: cannot use run.json"),
-        (edit_manifest(format_version=3), "has format 3.*Upgrade kerasnli"),
+        (edit_manifest(format_version=4), "has format 4.*Upgrade kerasnli"),
         (edit_manifest(labels=["a", "b", "c"]), "its labels are"),
         (edit_manifest(config={"units": "many"}), "damaged.*units must be a whole number"),
         (edit_manifest(config={"model": "os.system"}), 'unknown model "os.system"'),

@@ -14,6 +14,7 @@ import pytest
 
 import kerasnli
 from kerasnli.cli import main
+from kerasnli.readers.pairs import Pair, PairSet
 from tests import support
 
 STORED = Path(__file__).with_name("stored")
@@ -113,3 +114,27 @@ def test_a_runs_config_file_still_means_the_same_and_gets_no_warning(unpack, cap
     unpack("format-1-more")
     config = kerasnli.make_config(**tomllib.loads(Path(name, "config.toml").read_text()))
     assert config == kerasnli.load(name).config and not caplog.records
+
+
+@pytest.mark.parametrize("archive, name", [("format-1", "bow"), *held("prepared")])
+def test_a_keras_file_without_its_vocabulary_takes_the_one_that_prepare_gives(
+    unpack, archive, name
+):
+    expected = unpack(archive)
+    if archive == "format-1":
+        config = support.tiny_config(name, train="train.jsonl", dev="dev.jsonl")
+    else:
+        config = kerasnli.make_config(**expected["prepared"][name])
+    model, data = keras.saving.load_model(f"{name}.keras"), kerasnli.prepare(config)
+    with pytest.raises(kerasnli.InputError, match="does not hold its vocabulary"):
+        kerasnli.load(f"{name}.keras")
+    if archive == "format-1":  # These batches have hashed ids, which it has never had.
+        pairs = PairSet([Pair(*expected["pair"])])
+        answer = model(data.preprocessor.encode(pairs).load([0])[0])
+        np.testing.assert_allclose(answer, expected["probabilities"][name], atol=1e-5)
+
+    joined = kerasnli.Run(model, data.preprocessor)
+    model.save("new.keras")
+    for run in (joined, kerasnli.load("new.keras")):
+        answer = support.as_array(run.predict(*expected["pair"]))
+        np.testing.assert_allclose(answer, expected["probabilities"][name], atol=1e-5)

@@ -14,11 +14,12 @@ from tests.layers.support import padded, spans_of
 pytestmark = pytest.mark.xdist_group("unknown words")
 
 PREMISE, SAME, OTHER = "A dog has Warfarin", "dog has warfarin", "dog has metformin"
+ROWS = [("A dog has it", "it has", "neutral"), ("A dog", "it", "neutral")]
 
 
 def new_run(**settings):
     config = support.tiny_config("tree-align", members=1, trees="right", **settings)
-    data = kerasnli.prepare(config, *[[("A dog has it", "it has", "neutral")] * 2] * 2)
+    data = kerasnli.prepare(config, ROWS, ROWS)
     return kerasnli.Run(kerasnli.build_model(config, data.vectors), data.preprocessor)
 
 
@@ -53,9 +54,8 @@ def test_explain_and_report_name_them(folder, tmp_path):
 
 
 def test_new_words_leave_the_unknown_ones_their_vectors(folder):
-    # As a program for the first release may make it, with no word of `hashed_words`.
-    config = kerasnli.load(folder).config.replace(hashed_words=0, init_from=folder, new_words=True)
-    data = kerasnli.prepare(config, *[[("A zebra has it", "it has", "neutral")] * 2] * 2)
+    config = kerasnli.load(folder).config.replace(init_from=folder, new_words=True)
+    data = kerasnli.prepare(config, [("A zebra", "it", "neutral"), ("it", "zebra", 0)], ROWS)
     tuned = kerasnli.Run(kerasnli.build_model(config, data.vectors), data.preprocessor)
     assert tuned.preprocessor.vocabulary.words[-1] == "zebra"
     before, after = (

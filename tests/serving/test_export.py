@@ -269,7 +269,7 @@ def test_the_shipped_model_agrees_under_the_tensorflow_of_the_pinned_image(tmp_p
 
     image = re.search(r"tensorflow/serving:(\S+)", (SAVED_MODELS / "compose.yaml").read_text())[1]
     assert call("-c", "import tensorflow; print(tensorflow.__version__)").strip() == image
-    run = kerasnli.load()
+    run = kerasnli.load("shipped")
     explained = run.explain(*PAIRS.values())
     trees = {side: [getattr(e, f"{side}_tree") for e in explained] for side in PAIRS}
     calls = dict.fromkeys(["serving_default", "explain", "explain_unpadded"], PAIRS)

@@ -5,6 +5,7 @@ import re
 import numpy as np
 
 import kerasnli
+from kerasnli.config import LabelSet
 from kerasnli.runs.run import Prediction, Run
 
 
@@ -14,7 +15,10 @@ class WordCounter:
     check, classify = Run.check, Run.classify
 
     def __init__(self, labels=kerasnli.LABELS):
-        self.labels, self.seen = labels, []
+        self.labels, self.seen, self.preprocessor, self.room = LabelSet(labels), [], self, 509
+
+    def sizes(self, texts):
+        return np.array([len(re.findall(r"\w{1,5}|\S", text)) for text in texts])
 
     def predict(self, premises, hypotheses):
         self.seen += zip(premises, hypotheses, strict=True)

@@ -1,39 +1,72 @@
+import textwrap
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from kerasnli.errors import InputError
-from kerasnli.tasks.passages import MAX_SENTENCE_SIZE, size, split_sentences
-from kerasnli.tasks.scoring import MAX_CHARACTERS
+from kerasnli.tasks.inputs import MAX_CHARACTERS
+from kerasnli.tasks.passages import split_sentences
 from tests.tasks.fakes import WordCounter
 
 PASSAGE = (
     "Minutes\r\n\r\n  The council gathered on Tuesday. Dr. Lee, the treasurer, spoke. "
-    "She resigned 🙂.\n- The library stays open\n- Parking costs $2.50 an hour"
+    "She resigned 🙂.\n\nThe library stays open\n\nParking costs $2.50 an hour"
+)
+PROSE = (
+    "The inspectors found no evidence that Norvale - a well-known firm - dumped waste in area 12. "
+    "Nobody in the sales dept. received a bonus. It was a long-awaited report (see p. 4)."
 )
 
 
-def sentences(passage):
-    return [passage[start:end] for start, end in split_sentences(passage)]
+def sentences(passage, most=100):
+    return split_sentences(passage, WordCounter().sizes, most)
 
 
-def test_sentences_end_at_stops_headings_and_list_items():
-    assert sentences(PASSAGE) == [
+def test_sentences_end_at_stops_and_blank_lines():
+    assert [PASSAGE[found.start : found.end] for found in sentences(PASSAGE)] == [
         "Minutes",
         "The council gathered on Tuesday.",
         "Dr. Lee, the treasurer, spoke.",
         "She resigned 🙂.",
-        "- The library stays open",
-        "- Parking costs $2.50 an hour",
+        "The library stays open",
+        "Parking costs $2.50 an hour",
     ]
-    assert sentences("it rained all\nnight. we slept") == ["it rained all\nnight.", "we slept"]
+    assert sentences(PROSE)[1].text == "Nobody in the sales dept. received a bonus."
+
+
+@pytest.mark.parametrize("ending", ["\n", "\r\n", "\r", " \n    "])
+@pytest.mark.parametrize("most", [12, 100])
+def test_the_model_reads_the_same_at_any_width(ending, most):
+    expected = [found.text for found in sentences(PROSE, most)]
+    for width in range(12, 100):
+        wrapped = ending.join(textwrap.wrap(PROSE, width, break_long_words=False))
+        assert [found.text for found in sentences(wrapped, most)] == expected
 
 
 @given(st.lists(st.sampled_from([*"aB.?\n\r \t“é-1\u00ad🙂", "Word ", "x" * 300])).map("".join))
 def test_no_letter_is_lost_and_no_part_is_too_long(passage):
-    parts = sentences(passage)
+    found = sentences(passage, 20)
+    parts = [passage[start:end] for start, end, *_ in found]
     assert [c for c in "".join(parts) if c.isalnum()] == [c for c in passage if c.isalnum()]
-    assert all(part == part.strip() and size(part) <= MAX_SENTENCE_SIZE + 1 for part in parts)
+    assert all(part == part.strip() for part in parts) and all(s.size <= 20 for s in found)
+
+
+def test_evidence_says_which_passage_it_is_from():
+    passages = ["Bananas are yellow.", PASSAGE, "Parking is scarce."]
+    verdicts = WordCounter().check(passages, ["The council gathered.", "Bananas are yellow."])
+    assert [verdict.evidence.passage for verdict in verdicts] == [1, 0]
+    for found in (verdict.evidence for verdict in verdicts):
+        assert passages[found.passage][found.start : found.end] == found.text
+
+
+def test_a_premise_leaves_room_for_its_claim():
+    run = WordCounter()
+    run.room = 60
+    run.check("word " * 500, "word " * 40)
+    assert max(run.sizes([f"{premise} {claim}" for premise, claim in run.seen])) <= 60
+    with pytest.raises(InputError, match="leaves the model no room"):
+        run.check("word", "word " * 50)
 
 
 @pytest.mark.parametrize(
@@ -45,7 +78,7 @@ def test_no_letter_is_lost_and_no_part_is_too_long(passage):
             "entailment",
             "Dr. Lee, the treasurer, spoke. She resigned 🙂.",
         ),
-        ("The library is closed.", "contradiction", "- The library stays open"),
+        ("The library is closed.", "contradiction", "The library stays open"),
     ],
 )
 def test_the_evidence_is_the_place_as_written(claim, label, evidence):
@@ -78,10 +111,12 @@ def test_a_long_passage_costs_no_more_pairs():
         (" \n", ["A claim."], "the passage is empty"),
         ("---", ["A claim."], "the passage has no words"),
         ("a" * (MAX_CHARACTERS + 1), ["A claim."], "limit of 500,000 characters"),
+        ([PASSAGE, ""], ["A claim."], "passage 2: the passage is empty"),
+        ({"a": PASSAGE}, ["A claim."], "must be a list, not a dict"),
         (PASSAGE, ["A claim.", ""], "claim 2: the claim is empty"),
         (PASSAGE, ["word " * 200], "limit of about 100 words"),
     ],
-    ids=range(5),
+    ids=range(7),
 )
 def test_bad_input_is_refused_before_any_scoring(passage, claims, message):
     run = WordCounter()

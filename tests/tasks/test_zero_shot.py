@@ -26,6 +26,11 @@ def test_a_label_that_anything_entails_loses_to_one_that_the_text_does():
     assert found.label == "tennis"
 
 
+def test_a_label_in_quotes_may_hold_a_comma():
+    (found,) = WordCounter().classify(TEXTS[0], '"food, drink",sport')
+    assert list(found.scores) == ["food, drink", "sport"]
+
+
 def test_the_template_is_used_with_its_other_braces():
     run = WordCounter()
     run.classify("A text", ["x", "{y}"], template="{0} is {}!")
@@ -46,6 +51,7 @@ def test_all_of_a_long_text_is_read_in_parts():
         ({"labels": ["tennis"]}, "two or more labels"),
         ({"labels": ["tennis", " Tennis"]}, 'the label "tennis" is repeated'),
         ({"labels": "a,,b"}, "label 2: the label is empty"),
+        ({"texts": {"a": "Tennis."}}, "must be a list, not a dict"),
         ({"texts": ["Fine.", None]}, "text 2: the text is empty"),
     ],
 )

@@ -72,12 +72,11 @@ def test_other_labels_get_a_new_head_that_travels_with_the_run(source, tmp_path,
     assert "a.csv: 30 pairs" in log and "b.csv: 10 pairs" in log and "4 pairs are held out" in log
 
     run = kerasnli.load(out)
-    assert run.labels == ("n", "y") and "quax" in run.preprocessor.vocabulary.words
+    assert run.labels == ("n", "y") and "zorb" in run.preprocessor.vocabulary.words
     assert [p.label for p in run.predict("A zorb sees 2 dogs.", ["No", "A quax runs."])] == [
         "y",
         "n",
     ]
-    assert json.loads((out / "run.json").read_text())["format_version"] == 2
     run.model.save(tmp_path / "model.keras")
     assert keras.saving.load_model(tmp_path / "model.keras").config.labels == ("n", "y")
     assert kerasnli.make_config(init_from=out).labels == ("n", "y")
@@ -96,8 +95,8 @@ def test_new_words_get_their_vectors_and_old_ones_keep_theirs(source, tmp_path, 
     (tmp_path / "v.txt").write_text("zorb" + " 0.5" * 12 + "\na" + " 1" * 12)
     config = kerasnli.make_config(init_from=source, vectors=tmp_path / "v.txt", labels="y,n")
     data = kerasnli.prepare(config, ROWS)
-    zorb, quax = data.vectors[data.preprocessor.vocabulary.lookup(["zorb", "quax"])]
-    assert zorb.tolist() == [0.5] * 12 and quax.std() > 0
+    zorb, sees = data.vectors[data.preprocessor.vocabulary.lookup(["zorb", "sees"])]
+    assert zorb.tolist() == [0.5] * 12 and sees.std() > 0
     hashed = data.preprocessor.vocabulary.hashed  # The unknown words' rows stay last.
     np.testing.assert_array_equal(data.vectors[: len(old) - hashed], old[:-hashed])
     np.testing.assert_array_equal(data.vectors[-hashed:], old[-hashed:])

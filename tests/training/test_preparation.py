@@ -64,7 +64,7 @@ def test_data_prepared_for_a_model_without_trees_gets_trees_for_one_with(tmp_pat
 @pytest.mark.parametrize("count, batch_size", [(1, 128), (1, 256), (30, 128), (70, 64)])
 def test_long_pairs_go_in_batches_of_bounded_cost(count, batch_size):
     long = [(f"{n} " + "a " * 499, f"long{n}", "neutral") for n in range(count)]
-    pairs = kerasnli.prepare(CONFIG, ROWS + long, ROWS).train
+    pairs = kerasnli.prepare(CONFIG.replace(rare_words=True), ROWS + long, ROWS).train
     batches = [inputs for inputs, _ in pairs.shuffled(batch_size)]
     assert len(batches) == pairs.steps_per_epoch(batch_size)
     seen = np.concatenate([batch["hypothesis_ids"][:, 0] for batch in batches])

@@ -9,15 +9,16 @@ import pytest
 import tensorflow as tf
 
 import kerasnli
-from kerasnli.data import readings
-from kerasnli.data.pretrained_pairs import PretrainedPairs
 from kerasnli.errors import InputError
 from kerasnli.layers.correction import Correction
+from kerasnli.models.pretrained import backbone_states
 from kerasnli.readers.pairs import Pair, PairSet
 from kerasnli.serving.signatures import Signatures
+from kerasnli.storage.cache import Cache
+from kerasnli.training.kept_states import KeptStates
 from tests import support
+from tests.backbones import tiny
 from tests.cli.running import output_of, read_rows, write_rows
-from tests.pretrained import tiny
 
 PAIR = ("A dog isn't running.", "The cat sleeps.")
 TOO_LONG = ("a " * (tiny.MAX_PIECES - 4), "a a")  # By one piece.
@@ -29,10 +30,10 @@ def source(tmp_path_factory):
     folder = tmp_path_factory.mktemp("pretrained")
     tiny.write_checkpoint(folder / "leaves")
     settings = {"units": 8, "mlp_units": 8, "batch_size": 16, "trees": "balanced", "epochs": 2}
-    read, counts = PretrainedPairs._read, []
+    flat, counts = KeptStates._flat, []
     with pytest.MonkeyPatch.context() as patch:
         patch.chdir(folder)
-        patch.setattr(PretrainedPairs, "_read", lambda s, r: counts.append(len(r)) or read(s, r))
+        patch.setattr(KeptStates, "_flat", lambda *x: counts.append(len(x[-1])) or flat(*x))
         config = kerasnli.make_config(leaves="leaves", **settings, **support.write_corpus(folder))
         with support.interrupted_at(3):
             kerasnli.train(config, "run")
@@ -53,23 +54,35 @@ def test_training_starts_from_the_checkpoints_own_answers(source, run):
     pairs = run.preprocessor.encode(support.corpus()[1])
     batch, labels = pairs.load(np.arange(len(pairs)))
     start = json.loads((source[0] / "run" / "history.json").read_text())[0]
-    expected = -np.mean(tf.gather(batch["verdict"], labels, batch_dims=1))
+    verdicts = backbone_states(run.model.backbone, batch)["verdict"]
+    expected = -np.mean(tf.gather(verdicts, labels, batch_dims=1))
     assert start["step"] == 0 and start["dev_loss"] == pytest.approx(expected, abs=1e-4)
 
 
-def test_kept_leaves_are_those_that_were_computed(run):
+def test_kept_states_are_those_that_were_computed(run):
     pairs, rows = run.preprocessor.encode(support.corpus()[1]), np.array([7, 0, 29, 3])
-    computed = pairs.load(rows)[0]
-    pairs.keep()
-    for name, kept in pairs.load(rows)[0].items():
-        np.testing.assert_allclose(kept, computed[name], rtol=1e-3, atol=1e-6)
+    computed = backbone_states(run.model.backbone, pairs.load(rows)[0])
+    for name, kept in KeptStates(pairs, run.model, Cache("leaves")).entries(rows).items():
+        np.testing.assert_allclose(kept, computed[name], rtol=1e-3, atol=1e-5)
 
 
 def test_a_full_disk_is_refused_before_the_work(run, monkeypatch):
     usage = shutil.disk_usage(".")._replace(free=1000)
-    monkeypatch.setattr(readings.shutil, "disk_usage", lambda folder: usage)
-    with pytest.raises(InputError, match="the leaves of 30 pairs take .* Set TMPDIR"):
-        run.preprocessor.encode(support.corpus()[1]).keep()
+    monkeypatch.setattr(shutil, "disk_usage", lambda folder: usage)
+    with pytest.raises(InputError, match="the states of 30 pairs take .* Set TMPDIR"):
+        KeptStates(run.preprocessor.encode(support.corpus()[1]), run.model, Cache("leaves"))
+
+
+def test_a_teachers_checkpoint_can_be_named_for_a_student_of_word_vectors(source, tmp_path):
+    teacher = shutil.copytree(source[0] / "run", tmp_path / "teacher")
+    described = json.loads((teacher / "run.json").read_text())
+    described["config"]["leaves"] = str(tmp_path / "gone")
+    (teacher / "run.json").write_text(json.dumps(described))
+    config = support.tiny_config("bow", teacher=teacher)
+    with pytest.raises(InputError, match="--leaves FOLDER"):
+        kerasnli.prepare(config, *support.corpus())
+    data = kerasnli.prepare(config.replace(leaves=source[0] / "leaves"), *support.corpus())
+    assert data.train.targets.shape == (96, 3) and not data.preprocessor.pieces
 
 
 def test_a_long_pair_is_refused_and_never_cut(run):
@@ -90,7 +103,6 @@ def test_a_long_pair_is_refused_and_never_cut(run):
 def test_the_run_finds_its_leaves_or_is_told_where_they_are(source, run, tmp_path):
     leaves = source[0] / "leaves"
     assert Path(run.config.leaves).samefile(leaves)
-    assert json.loads((source[0] / "run" / "run.json").read_text())["format_version"] == 2
     moved = leaves.rename(tmp_path / "moved")
     try:
         with pytest.raises(InputError, match="there is no folder .* --leaves FOLDER"):

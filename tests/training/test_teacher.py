@@ -6,6 +6,8 @@ import numpy as np
 import pytest
 
 import kerasnli
+from kerasnli.config import LabelSet
+from kerasnli.corpora.sources import read_source
 from kerasnli.errors import InputError
 from kerasnli.readers.pairs import Pair, PairSet
 from kerasnli.storage.configs import teacher_columns
@@ -43,7 +45,7 @@ def test_a_file_without_labels_teaches_the_teachers_labels(teacher, tmp_path):
         "train", *support.flags(**settings, teacher=teacher, train=data, out=tmp_path / "run")
     )
     student = kerasnli.load(tmp_path / "run")
-    assert [p.label for p in student.predict("Man 3", ANIMALS)] == list(ANIMALS.values())
+    assert [p.label for p in student.predict("Man 3", list(ANIMALS))] == list(ANIMALS.values())
     assert json.loads((tmp_path / "run" / "summary.json").read_text())["train_pairs"] > 100
 
 
@@ -100,6 +102,22 @@ def test_a_teacher_with_other_labels_is_refused(teacher, tmp_path, capsys):
 
 
 def test_three_labels_teach_two():
-    columns = teacher_columns(kerasnli.LABELS, ("not_entailment", "entailment"))
+    columns = teacher_columns(LabelSet(kerasnli.LABELS), ("not_entailment", "entailment"))
     np.testing.assert_allclose([0.5, 0.3, 0.2] @ columns, [0.5, 0.5])
     np.testing.assert_allclose([0.1, 0.7, 0.2] @ columns, [0.9, 0.1])
+
+
+@pytest.mark.parametrize(
+    "column, values",
+    [("verdict", ["a", "b", "c", "d"]), ("mine", ["Neutral", "x", "y", "z"]), ("y", [0, 1, 1, 2])],
+)
+def test_labels_in_a_column_of_another_name_are_not_passed_over(column, values):
+    rows = [{"id": n, "premise": "a", "hypothesis": "b", column: v} for n, v in enumerate(values)]
+    with pytest.raises(InputError, match=f'"{column}" could be one.*--label-column.*--unlabelled'):
+        read_source(rows, kerasnli.ReadOptions(), partly=True)
+    told = kerasnli.ReadOptions(unlabelled=True)
+    plain = [{name: row[name] for name in row if name != column} for row in rows]
+    for source, options in ((rows, told), (plain, kerasnli.ReadOptions())):
+        assert [pair.label for pair in read_source(source, options, partly=True).pairs] == [
+            None
+        ] * 4

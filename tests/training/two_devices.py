@@ -9,7 +9,7 @@ import tensorflow as tf
 
 import kerasnli
 from kerasnli.cli import main
-from kerasnli.models.parts import BATCH_SPEC
+from kerasnli.data.batches import batch_spec
 from kerasnli.training.devices import choose_strategy
 
 (cpu,) = tf.config.list_physical_devices("CPU")
@@ -21,7 +21,8 @@ data = kerasnli.prepare(config)
 # An even split, an uneven one, and a last batch that leaves the second device empty.
 batches = [data.train.load(np.arange(*bounds)) for bounds in [(0, 16), (16, 23), (23, 24)]]
 dataset = tf.data.Dataset.from_generator(
-    lambda: iter(batches), output_signature=(BATCH_SPEC, tf.TensorSpec([None], tf.int32))
+    lambda: iter(batches),
+    output_signature=(batch_spec(config.preset), tf.TensorSpec([None], tf.int32)),
 ).apply(tf.data.experimental.assert_cardinality(3))
 
 answer = {}

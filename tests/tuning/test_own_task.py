@@ -36,7 +36,6 @@ def test_a_search_with_its_own_labels_several_files_and_no_dev(settings, tmp_pat
     space, files = write_space(tmp_path, sizes, ONE_RATE), ["--train", first, "--train", second]
     assert tune(space, *files, "--labels", "no,yes", "--trials", 1, "--out", out) == 0
     assert "held out for dev" in capsys.readouterr().err
-    assert read(out / "search.json")["format_version"] == 2
 
     assert tune(space, "--test", second, "--trials", 1, "--out", out) == 0
     best = load(out / "best")
@@ -58,4 +57,4 @@ def test_a_two_way_file_scores_a_three_way_winner(moved, settings, tmp_path, cap
     right = [(p.label == "entailment") == (row["label"] == 0) for p, row in found]
     summary = read(moved[-1] / "summary.json")
     assert summary["test_two_way"] and summary["test_accuracy"] == pytest.approx(sum(right) / 60)
-    assert read(moved[-1] / "search.json")["format_version"] == 1
+    assert read(moved[-1] / "search.json")["format_version"] == 3

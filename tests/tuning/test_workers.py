@@ -7,6 +7,7 @@ import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 
+import grpc
 import pytest
 
 from kerasnli import InputError
@@ -44,14 +45,14 @@ with WorkerPool([dict(os.environ)], *pickle.load(sys.stdin.buffer)):
 def job(config, tmp_path):
     """A search of one trial, which would not end by itself."""
     folder = SearchFolder(tmp_path / "out")
-    (folder.path / "own").mkdir(parents=True)
+    folder.path.mkdir()
     return Job(Space.checked(config.replace(max_steps=10**6)), folder, 1)
 
 
 @pytest.fixture
 def chief(job, monkeypatch):
     monkeypatch.setattr(protocol, "BEAT_SECONDS", 0.01)
-    with Chief(draw(job.space, 1), job.folder, ANY_PORT, "own") as chief:
+    with Chief(draw(job.space, 1), job.folder, ANY_PORT) as chief:
         yield chief
 
 
@@ -76,7 +77,7 @@ def standard_error_to(log):
 
 def ask(chief, worker_id):
     """Asks for a trial as a worker does that has just started."""
-    return next(protocol.trials(chief.address, worker_id))
+    return next(protocol.trials(chief.address, chief._folder.path, worker_id))
 
 
 def test_two_workers_finish_although_one_is_killed(two_trials, tmp_path, log):
@@ -140,7 +141,7 @@ def test_a_worker_runs_its_parents_kerasnli_and_nothing_of_the_current_folder(
         (tmp_path / name).write_text("raise SystemExit(3)")
     monkeypatch.chdir(tmp_path / "here")
     monkeypatch.setenv("PYTHONPATH", str(tmp_path / "installed"))
-    with Chief(iter([]), job.folder, ANY_PORT, "own") as chief:
+    with Chief(iter([]), job.folder, ANY_PORT) as chief:
         space = write_space(tmp_path, settings)
         assert tune(space, "--join", chief.address, "--out", job.folder.path) == 0
 
@@ -157,11 +158,11 @@ def test_a_silent_workers_trial_goes_to_another(job, chief, monkeypatch):
 
     job.folder.add(TrialRecord(*trial, failure="diverged"))
     assert "second" in chief.drop_silent_workers() and chief.finished()
-    assert next(protocol.answers(chief.address, "third")) == protocol.FINISHED
+    assert next(protocol.answers(chief.address, job.folder.path, "third")) == protocol.FINISHED
 
 
 def test_a_trial_fails_once_it_keeps_killing_its_worker_without_progress(job):
-    with Chief(draw(job.space, 2), job.folder, ANY_PORT, "own") as chief:
+    with Chief(draw(job.space, 2), job.folder, ANY_PORT) as chief:
         dealt = [ask(chief, "restarted").number for _ in range(3)]
         job.folder.trial(1).mkdir(parents=True)
         (job.folder.trial(1) / "checkpoint.npz").touch()
@@ -173,9 +174,9 @@ def test_a_trial_fails_once_it_keeps_killing_its_worker_without_progress(job):
 def test_heartbeats_end_when_the_chief_does(job, monkeypatch):
     monkeypatch.setattr(protocol, "BEAT_SECONDS", 0.01)
     monkeypatch.setattr(protocol, "CHIEF_SILENCE_SECONDS", 0.1)
-    with Chief(draw(job.space, 1), job.folder, ANY_PORT, "own") as chief:
-        answers = protocol.answers(chief.address, "worker")
-        assert next(answers) == "own"
+    with Chief(draw(job.space, 1), job.folder, ANY_PORT) as chief:
+        answers = protocol.answers(chief.address, job.folder.path, "worker")
+        assert next(answers) != protocol.FINISHED
     assert list(answers) == []
 
 
@@ -195,9 +196,21 @@ def test_a_worker_that_cannot_start_is_not_restarted_for_ever(job, chief, monkey
         wait_for(lambda: not pool.tend())
 
 
+def test_the_chief_answers_only_those_who_can_read_its_secret(job, chief, tmp_path):
+    assert (job.folder.path / protocol.SECRET).stat().st_mode & 0o777 == 0o600
+    with grpc.insecure_channel(str(chief.address), [("grpc.enable_http_proxy", 0)]) as channel:
+        for name in (protocol.HEARTBEAT, protocol.NEXT_TRIAL):
+            with pytest.raises(grpc.RpcError, match="UNAUTHENTICATED"):
+                channel.unary_unary(f"/kerasnli.Search/{name}")(b'["stranger", null]', timeout=30)
+    (tmp_path / protocol.SECRET).write_text("another search's")
+    with pytest.raises(InputError, match="cannot read the secret"):
+        next(protocol.answers(chief.address, tmp_path, "stranger"))
+    assert ask(chief, "worker").number == 1
+
+
 def test_two_chiefs_cannot_share_a_port(job, chief):
     with pytest.raises(InputError, match="cannot listen"):
-        Chief(iter([]), job.folder, chief.address, "other")
+        Chief(iter([]), job.folder, chief.address)
 
 
 @pytest.mark.parametrize(

@@ -2,6 +2,7 @@
 
 import functools
 import logging
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -10,7 +11,6 @@ from typing import Any
 import keras
 import tensorflow as tf
 
-from kerasnli.engine.inplace import has_gpu
 from kerasnli.engine.precision import widened
 
 logger = logging.getLogger(__name__)
@@ -21,7 +21,6 @@ def computing_in(precision: str) -> Iterator[None]:
     """Layers that are made inside compute in this precision."""
     before = keras.config.dtype_policy()
     if precision == "bfloat16":
-        _warn_if_emulated()
         keras.config.set_dtype_policy("mixed_bfloat16")
     try:
         yield
@@ -35,14 +34,18 @@ def in_float32(results: Any) -> Any:
 
 
 def has_bfloat16() -> bool:
-    """Whether this machine has instructions for products of bfloat16 numbers."""
-    cpu = Path("/proc/cpuinfo")
-    return has_gpu() or (cpu.exists() and "bf16" in cpu.read_text())
+    """Whether TensorFlow has instructions here for products of bfloat16 numbers."""
+    if gpus := tf.config.get_visible_devices("GPU"):
+        details = map(tf.config.experimental.get_device_details, gpus)
+        return all(gpu.get("compute_capability", (8, 0)) >= (8, 0) for gpu in details)
+    cpu, has_onednn = Path("/proc/cpuinfo"), os.environ.get("TF_ENABLE_ONEDNN_OPTS") != "0"
+    return has_onednn and cpu.exists() and "bf16" in cpu.read_text()
 
 
 @functools.cache
-def _warn_if_emulated() -> None:
-    if not has_bfloat16():
-        logger.warning(
-            "found no bfloat16 instructions on this CPU, so bfloat16 will be slower than float32."
-        )
+def usable_precision(asked: str) -> str:
+    """The precision to compute in. Emulated bfloat16 can be a hundred times as slow as float32."""
+    if asked == "bfloat16" and not has_bfloat16():
+        logger.warning("this machine has no bfloat16 instructions, so float32 is used.")
+        return "float32"
+    return asked

@@ -7,13 +7,15 @@ import subprocess
 import sys
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
 
 import pytest
 
 from kerasnli.errors import InputError
 from kerasnli.storage.hub import DEFAULT_PIN, FILES, find_checkpoint
 from kerasnli.storage.manifest import Pin
-from tests.pretrained import tiny
+from kerasnli.storage.stored_run import find_run
+from tests.backbones import tiny
 
 COMMIT = "c0ffee" * 6 + "abcd"
 
@@ -42,7 +44,9 @@ def test_a_folder_that_is_not_the_checkpoint_is_refused(tmp_path):
     with pytest.raises(InputError, match="there is no folder .* --leaves FOLDER"):
         find_checkpoint(tmp_path / "moved")
     (tmp_path / "tokenizer.json").unlink()
-    with pytest.raises(InputError, match="have no tokenizer.json"):
+    with pytest.raises(
+        InputError, match="has no tokenizer.json.* To convert from pytorch_model.bin"
+    ):
         find_checkpoint(tmp_path)
     (tmp_path / "config.json").write_text("<html>")
     with pytest.raises(InputError, match="cannot use the config.json"):
@@ -103,6 +107,19 @@ def test_it_is_downloaded_once_and_again_if_damaged(hub, tmp_path, caplog):
     assert hub[3:] == ["model.safetensors"] and "is damaged" in caplog.text
 
 
+def test_a_cached_checkpoint_and_a_mistyped_path_make_no_request(hub, tmp_path, monkeypatch):
+    tiny.write_checkpoint(tmp_path / "hub/made/tiny")
+    found = find_checkpoint("made/tiny")
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("huggingface_hub.hf_hub_download", pytest.fail)
+    monkeypatch.setattr("socket.socket.connect", pytest.fail)
+    assert find_checkpoint("made/tiny") == find_checkpoint("made/tiny", found.pin) == found
+    for path in ("typo", "hub/typo", "runs/typo", "./a/b", "a/b/c", "a/b.keras", Path("a/b")):
+        for find in (find_checkpoint, find_run):
+            with pytest.raises(InputError, match="there is no (folder|run)"):
+                find(path)
+
+
 def test_what_the_hub_gets_wrong_is_named(hub, tmp_path):
     with pytest.raises(InputError, match="no such folder, and the hub has no open model"):
         find_checkpoint("made/typo")
@@ -111,7 +128,7 @@ def test_what_the_hub_gets_wrong_is_named(hub, tmp_path):
         find_checkpoint("made/bert")
     assert hub == ["config.json"]
     (tiny.write_checkpoint(tmp_path / "hub/made/old") / "model.safetensors").unlink()
-    with pytest.raises(InputError, match="model.safetensors of made/old: the model has no such"):
+    with pytest.raises(InputError, match="made/old has no model.safetensors.* To convert"):
         find_checkpoint("made/old")
     tiny.write_checkpoint(tmp_path / "hub/made/other", seed=1)
     with pytest.raises(InputError, match="not the file that the run was trained on"):
@@ -121,7 +138,7 @@ def test_what_the_hub_gets_wrong_is_named(hub, tmp_path):
 def test_offline_it_says_what_to_fetch_before_tensorflow_is_imported(tmp_path):
     program = (
         "import sys, json; from kerasnli.cli import main\n"
-        "status = main(['predict', '--run', 'large', 'A dog runs.', 'It moves.'])\n"
+        "status = main(['predict', 'A dog runs.', 'It moves.'])\n"
         "print(json.dumps([status, 'tensorflow' in sys.modules]))"
     )
     offline = {"HF_HUB_OFFLINE": "1", "HF_HUB_CACHE": str(tmp_path)}
@@ -129,5 +146,5 @@ def test_offline_it_says_what_to_fetch_before_tensorflow_is_imported(tmp_path):
         [sys.executable, "-c", program], env=os.environ | offline, capture_output=True, text=True
     )
     assert json.loads(done.stdout) == [2, False]
-    for told in (*FILES, DEFAULT_PIN.revision, "--leaves FOLDER"):
+    for told in (*FILES, DEFAULT_PIN.revision, "--leaves FOLDER", "--run shipped"):
         assert told in done.stderr

@@ -1,6 +1,6 @@
 """Sentences as Python programs hold them: one string, or a list, a Series, an array or a tensor."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, KeysView, Mapping, Set
 
 import numpy as np
 
@@ -13,6 +13,11 @@ Texts = str | Iterable[str]
 
 def listed(texts: Texts, name: str) -> list:
     """The sentences as a list. The reader then checks each."""
+    if isinstance(texts, Mapping | Set) and not isinstance(texts, KeysView):
+        raise InputError(
+            f"the {name} must be a list, not a {type(texts).__name__}. "
+            "Pass the column or the values that you mean."
+        )
     if len(getattr(texts, "shape", ())) > 1:
         raise InputError(f"the {name} must be one column, not a table of shape {texts.shape}.")  # type: ignore[union-attr]
     if hasattr(texts, "numpy"):

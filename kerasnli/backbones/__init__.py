@@ -1,0 +1,1 @@
+"""The pretrained transformer, DeBERTa-v3, as Keras layers."""

@@ -1,1 +1,0 @@
-"""Pretrained leaves: a frozen DeBERTa-v3 that gives each word of a pair its vector."""
