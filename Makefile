@@ -1,9 +1,11 @@
-# `make demo` and `make test` each set up the virtual environment that they need.
+# Each target sets up the virtual environment that it needs.
 PYTHON ?= python3
 VENV ?= .venv
+CONSTRAINTS ?= constraints/tested.txt
 BIN := $(VENV)/bin
+INSTALL := $(BIN)/python -m pip install --quiet --constraint $(CONSTRAINTS)
 
-.PHONY: demo test test-all lint
+.PHONY: demo test test-all lint test-wheel test-colab
 
 demo: $(VENV)/.installed
 	$(BIN)/kerasnli demo
@@ -19,13 +21,22 @@ lint: $(VENV)/.installed-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 
+# What a new user gets: a built wheel on the newest Python at hand, with whatever pip picks today.
+test-wheel:
+	tests/wheel.sh "$$(tests/find-python.sh 3.13 3.12 3.11)"
+
+# The tests, on Colab's Python and its versions, which are the lowest that setup.cfg allows.
+test-colab:
+	$(MAKE) test VENV=$(VENV)-colab CONSTRAINTS=constraints/colab.txt \
+		PYTHON="$$(tests/find-python.sh 3.13)"
+
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)
 
-$(VENV)/.installed: setup.cfg | $(BIN)/python
-	$(BIN)/python -m pip install --quiet --editable .
+$(VENV)/.installed: setup.cfg $(CONSTRAINTS) | $(BIN)/python
+	$(INSTALL) --editable .
 	touch $@
 
-$(VENV)/.installed-dev: setup.cfg | $(BIN)/python
-	$(BIN)/python -m pip install --quiet --editable ".[dev]"
+$(VENV)/.installed-dev: setup.cfg $(CONSTRAINTS) | $(BIN)/python
+	$(INSTALL) --editable ".[dev]"
 	touch $@

@@ -2,7 +2,7 @@
 
 python -m benchmarks.against OTHER_CHECKOUT DEV
 
-Both answer with the other's shipped model, so that only the code differs.
+Each answers with its own copy of `--run`.
 """
 
 import argparse
@@ -15,13 +15,14 @@ import tempfile
 import time
 from collections.abc import Callable
 from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-PAIRS, SERVED_PAIRS = 2048, 100
-JOBS = ["answers", "spinn", "linear-att", "tree-att", "tree-align", "serve", "cold"]
+PAIRS, PREDICTED, SERVED_PAIRS = 2048, 512, 100
+JOBS = ["answers", "predict", "spinn", "linear-att", "tree-att", "tree-align", "serve", "cold"]
 COLD = ["-m", "kerasnli", "predict", "A dog runs on the beach.", "An animal is outside."]
 
 
@@ -30,12 +31,13 @@ def main() -> None:
 
     parser = argparse.ArgumentParser(prog="python -m benchmarks.against", description=__doc__)
     parser.add_argument("other", type=Path, help="such as `git worktree add` makes of a release")
-    parser.add_argument("dev", type=Path, help="SNLI's dev file")
+    parser.add_argument("dev", type=Path, help="labelled pairs, such as SNLI's dev file")
     parser.add_argument("--jobs", nargs="+", default=JOBS, help="presets to train, or the others")
     parser.add_argument("--rounds", type=int, default=5)
+    parser.add_argument("--run", default="shipped", help="or large")
     args = parser.parse_args()
     checkouts = [Path(__file__).parents[1], args.other.resolve()]
-    run = str(checkouts[1] / "kerasnli/assets/model")
+    run = args.run
     with ExitStack() as stack:
         workers = [
             stack.enter_context(_start(checkout, [__file__, str(args.dev.resolve()), run]))
@@ -82,14 +84,17 @@ def _work(dev: str, run: str) -> None:
     import kerasnli
 
     kerasnli.tune_process()
-    pairs, ready = kerasnli.read_pairs(dev), {}
+    pairs = kerasnli.read_pairs(dev)
+    ready: dict[str, Callable[[], Any]] = {}
+    sides = [[getattr(p, side) for p in pairs.pairs] for side in ("premise", "hypothesis")]
     for job in map(str.strip, sys.stdin):
         if job == "answers":
-            sides = ([getattr(p, side) for p in pairs.pairs] for side in ("premise", "hypothesis"))
             found = kerasnli.load(run).predict(*sides)
             answer: Any = [list(p.probabilities.values()) for p in found]
         else:
-            if job not in ready:
+            if job == "predict" and job not in ready:
+                ready[job] = partial(kerasnli.load(run).predict, *(s[:PREDICTED] for s in sides))
+            elif job not in ready:
                 ready[job] = _serving(run, pairs) if job == "serve" else _training(job, pairs)
             start = time.perf_counter()
             ready[job]()

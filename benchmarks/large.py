@@ -2,49 +2,40 @@
 
 python -m benchmarks.large PAIRS
 
-Each contender has a process of its own, with a thread for each core, and they take turns. Ours
-includes the parser and the head. It needs `torch` and `transformers`, and uses `onnxruntime` if
-that is installed. Only the first run is timed in bfloat16 too.
+Ours include the parser and the head, where they have those. It needs `torch` and `transformers`,
+and uses `onnxruntime` if that is installed. Only the first run is timed in bfloat16 too.
 """
 
 import argparse
-import multiprocessing
-import os
 import random
-import resource
-import time
 from collections.abc import Callable
-from concurrent.futures import ProcessPoolExecutor
-from contextlib import ExitStack
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 import kerasnli
+from benchmarks.contest import THREADS, Turn, contest
 from benchmarks.tables import spread
 from kerasnli.constants import DEFAULT_LEAVES
 from kerasnli.storage.hub import Checkpoint, find_checkpoint
 
 BATCH = 32  # The yardsticks'.
-THREADS = len(os.sched_getaffinity(0))
 Texts = list[tuple[str, str]]
 Labeller = Callable[[Texts], list[str]]
-
-_labeller: list[Labeller] = []  # A worker's own.
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.large", description=__doc__)
-    parser.add_argument("file", type=Path, help="pairs; only their text is used")
+    parser.add_argument("file", type=Path, help="labelled pairs")
     parser.add_argument("--runs", nargs="+", default=["large", "shipped"])
     parser.add_argument("--pairs", type=int, default=1024, help="in one timing")
     parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--onnx", type=Path, help="the checkpoint as ONNX (default: the hub's)")
     args = parser.parse_args()
-    pairs = [(pair.premise, pair.hypothesis) for pair in kerasnli.read_pairs(args.file).pairs]
+    pairs = kerasnli.read_pairs(args.file).pairs
     pairs = random.Random(0).sample(pairs, min(args.pairs, len(pairs)))
+    texts = [(pair.premise, pair.hypothesis) for pair in pairs]
 
     checkpoint, cpu = find_checkpoint(DEFAULT_LEAVES), Path("/proc/cpuinfo").read_text()
     precisions = ["float32", *(["bfloat16"] if "bf16" in cpu else [])]
@@ -56,41 +47,23 @@ def main() -> None:
     if find_spec("onnxruntime") and (onnx := args.onnx or _published_onnx(checkpoint)):
         contenders["ONNX Runtime", "float32"] = (_in_onnx_runtime, checkpoint, onnx)
 
-    with ExitStack() as stack:
-        context, workers = multiprocessing.get_context("spawn"), {}
-        for name, recipe in contenders.items():
-            workers[name] = stack.enter_context(ProcessPoolExecutor(1, context, _start, recipe))
-            workers[name].submit(_timed, pairs[:BATCH]).result()
-        rounds = [
-            {name: worker.submit(_timed, pairs).result() for name, worker in workers.items()}
-            for _ in range(args.rounds)
-        ]
-    _report(rounds, len(pairs))
+    with contest(contenders) as turns:
+        turns(texts[:BATCH])
+        rounds = [turns(texts) for _ in range(args.rounds)]
+    _report(rounds, np.array([kerasnli.LABELS[pair.label or 0] for pair in pairs]))
 
 
-def _report(rounds: list[dict], pairs: int) -> None:
-    rates = {name: np.array([pairs / each[name][0] for each in rounds]) for name in rounds[0]}
-    print(f"{pairs:,} pairs, {THREADS} threads, {len(rounds)} rounds.\n")
-    print("| | Precision | Pairs/s | Times `transformers` | Same label as it | Peak memory |")
-    print("|---|---|---|---|---|---|")
+def _report(rounds: list[dict[tuple, Turn]], truth: np.ndarray) -> None:
+    rates = {n: np.array([len(truth) / each[n].seconds for each in rounds]) for n in rounds[0]}
+    print(f"{len(truth):,} pairs, {THREADS} threads, {len(rounds)} rounds.\n")
+    columns = "Precision | Right | Entailed or not | Pairs/s | Times `transformers` | Peak memory"
+    print(f"| | {columns} |\n|---|---|---|---|---|---|---|")
     for name, (_, labels, peak) in rounds[-1].items():
-        yardstick = "transformers", name[1]
-        same = np.mean(np.array(labels) == rounds[-1][yardstick][1])
-        ratio = spread(rates[name] / rates[yardstick], ".2f")
-        cells = [*name, spread(rates[name], ".0f"), ratio, f"{same:.1%}", f"{peak / 1e9:.2f} GB"]
-        print(f"| {' | '.join(cells)} |")
-
-
-def _start(make: Callable[..., Labeller], *arguments: Any) -> None:
-    kerasnli.tune_process()  # Its settings of malloc serve the yardsticks too.
-    _labeller.append(make(*arguments))
-
-
-def _timed(pairs: Texts) -> tuple[float, list[str], int]:
-    start = time.perf_counter()
-    labels = _labeller[0](pairs)
-    seconds = time.perf_counter() - start
-    return seconds, labels, 1024 * resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+        right = "" if "not_entailment" in labels else f"{100 * np.mean(labels == truth):.1f}"
+        two_way = np.mean((np.array(labels) == "entailment") == (truth == "entailment"))
+        ratio = spread(rates[name] / rates["transformers", name[1]], ".2f")
+        cells = [right, f"{100 * two_way:.1f}", spread(rates[name], ".0f"), ratio]
+        print(f"| `{name[0]}` | {' | '.join([name[1], *cells])} | {peak / 1e9:.2f} GB |")
 
 
 def _in_kerasnli(name: str, precision: str) -> Labeller:

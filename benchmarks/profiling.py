@@ -132,7 +132,7 @@ def _start() -> None:
 
     timed("importing TensorFlow and Keras", import_tensorflow_quietly)
     timed("importing kerasnli", lambda: importlib.import_module("kerasnli.runs.loading"))
-    run = timed("reading and building the model and its parser", kerasnli.load)
+    run = timed("reading and building the model and its parser", lambda: kerasnli.load("shipped"))
     with untraced_if_brief(*PAIR):
         timed("tokenizing, parsing and scoring one pair", lambda: run.predict(*PAIR))
 

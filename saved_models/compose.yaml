@@ -6,6 +6,8 @@ services:
     platform: linux/amd64 # The only one that it is published for.
     command:
       - --model_config_file=/models/models.config
+      # The default is 30 s. A full batch of 512-piece pairs takes `large` minutes on two cores.
+      - --rest_api_timeout_in_ms=1200000
       - --enable_batching=true
       - --batching_parameters_file=/models/batching.config
     volumes:

@@ -48,7 +48,7 @@ class Block(keras.layers.Layer):
         if self.attention.only_first:
             states = tf.gather(states, grid.piece_at[:, 0])
         states = self.first_norm(attended + states)
-        return self.second_norm(self.narrowed(tf.nn.gelu(self.widened(states))) + states)
+        return self.second_norm(self.narrowed(_gelu(self.widened(states))) + states)
 
 
 class DebertaBackbone(keras.layers.Layer):
@@ -132,5 +132,10 @@ class DebertaBackbone(keras.layers.Layer):
     def _verdict(self, top: tf.Tensor) -> tf.Tensor:
         if self._shares is None:
             return tf.fill([tf.shape(top)[0], len(LABELS)], -float(np.log(len(LABELS))))
-        logits = self.classifier(tf.nn.gelu(self.pooler(tf.cast(top, tf.float32))))
+        logits = self.classifier(_gelu(self.pooler(tf.cast(top, tf.float32))))
         return tf.math.log(tf.nn.softmax(logits) @ self._shares + np.finfo(np.float32).tiny)
+
+
+def _gelu(x: tf.Tensor) -> tf.Tensor:
+    # `tf.nn.gelu` goes through erfc, which is slower, above all in bfloat16.
+    return 0.5 * x * (1.0 + tf.math.erf(x / 2**0.5))

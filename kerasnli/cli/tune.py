@@ -59,8 +59,8 @@ def run(args: argparse.Namespace) -> None:
         import_tensorflow_quietly()
         from kerasnli.tuning.search import search
 
-        job = records.Job(space, out, args.trials, args.checkpoint_minutes)
-        summary = search(job, test=args.test, workers=workers, listen=listen, devices=args.devices)
+        job = records.Job(space, out, args.trials, args.checkpoint_minutes, args.devices)
+        summary = search(job, test=args.test, workers=workers, listen=listen)
     print(results.format_table(out.records()), end="\n\n")
     print(
         "trials: {trials_done} done, {trials_failed} failed, {trials_asked} asked for".format(

@@ -19,7 +19,7 @@ import kerasnli
 from kerasnli.errors import InputError, Interrupted
 from kerasnli.tuning.protocol import Address
 from kerasnli.tuning.records import Job
-from kerasnli.tuning.worker import CHECKPOINT_SECONDS
+from kerasnli.tuning.worker import CHECKPOINT_SECONDS, RENEW
 
 logger = logging.getLogger(__name__)
 
@@ -84,7 +84,9 @@ class WorkerPool:
                 continue
             reason = process.communicate()[0].decode(errors="replace").strip()
             del self._processes[slot]
-            if process.returncode == 0:
+            if process.returncode == RENEW:
+                self._start(slot)
+            if process.returncode in (0, RENEW):
                 continue
             if reason:
                 raise InputError(reason)

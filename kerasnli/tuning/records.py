@@ -154,6 +154,7 @@ class Job:
     folder: SearchFolder
     trials: int
     checkpoint_minutes: float = 3.0
+    devices: str | None = None
 
 
 def _read_record(trial: Path) -> TrialRecord:

@@ -13,6 +13,7 @@ from kerasnli.analysis.evaluation import evaluate
 from kerasnli.corpora.sources import read_source
 from kerasnli.errors import InputError
 from kerasnli.files import write_json
+from kerasnli.models.single_trace import compiles
 from kerasnli.readers.pairs import PairSet
 from kerasnli.runs.loading import load
 from kerasnli.training.preparation import prepare
@@ -38,20 +39,23 @@ def search(
     test: str | None = None,
     workers: int | None = None,
     listen: Address | None = None,
-    devices: str | None = None,
 ) -> dict[str, Any]:
     """Runs, continues or extends a search whose folder is claimed, and returns its summary.
 
     Args:
         test: Pairs to score the winner on.
-        workers: How many worker processes to start. With None, trials run in this process.
+        workers: How many worker processes to start. With None, trials run in this process, or
+            under XLA in one worker.
         listen: Where the workers' chief listens, in place of a free port on loopback.
 
     Raises:
         InputError: The search was started with other data, or every trial failed.
     """
     space, folder = job.space, job.folder
-    if workers is not None:  # The GPUs are the workers': opening one takes some of its memory.
+    places = None if workers is None else _places(workers)
+    if places is None and compiles(space.config.xla):
+        places = [dict(os.environ)]  # Only the end of a process frees what XLA has compiled.
+    if places is not None:  # The GPUs are the workers': opening one takes some of its memory.
         with suppress(RuntimeError):  # The program that called this has opened them already.
             tf.config.set_visible_devices([], "GPU")
     reading = space.config.reading
@@ -64,11 +68,11 @@ def search(
         logger.info("%d of %d trials have already ended", ended, job.trials)
 
     trials = tuner.draw(space, job.trials)
-    if workers is None:
+    if places is None:
         for trial in trials:
-            tuner.run_trial(job, trial, data, devices)
+            tuner.run_trial(job, trial, data)
     elif ended < min(job.trials, space.size):
-        _lead(job, trials, workers, listen)
+        _lead(job, trials, places, listen)
     return _conclude(job, pairs)
 
 
@@ -81,12 +85,14 @@ def join(job: Job, chief: Address, workers: int) -> None:
     logger.info("the search is finished")
 
 
-def _lead(job: Job, trials: Iterator[Trial], workers: int, listen: Address | None) -> None:
+def _lead(
+    job: Job, trials: Iterator[Trial], places: list[dict[str, str]], listen: Address | None
+) -> None:
     with Chief(trials, job.folder, listen or Address(_LOOPBACK, 0)) as chief:
         host, port = chief.address
         logger.info("the chief listens on %s", chief.address)
         near = Address(_ALL_INTERFACES.get(host, host), port)
-        with WorkerPool(_places(workers), near, job) as pool:
+        with WorkerPool(places, near, job) as pool:
             while not chief.finished():
                 pool.kill(chief.drop_silent_workers())
                 pool.tend()

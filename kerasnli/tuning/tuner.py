@@ -37,7 +37,7 @@ def draw(space: Space, count: int) -> Iterator[Trial]:
             yield Trial(len(drawn), values)
 
 
-def run_trial(job: Job, trial: Trial, data: TrainingData, devices: str | None = None) -> None:
+def run_trial(job: Job, trial: Trial, data: TrainingData) -> None:
     """Trains or continues a trial that has not yet ended, and records how it ends.
 
     An error that is not the trial's own, such as a full disk, is raised and leaves no record.
@@ -47,7 +47,7 @@ def run_trial(job: Job, trial: Trial, data: TrainingData, devices: str | None = 
     shown = ", ".join(f"{name} {format_value(value)}" for name, value in trial.values.items())
     logger.info("trial %d of %d: %s", trial.number, job.trials, shown)
     with released():
-        record = _train(job, trial, data, devices)
+        record = _train(job, trial, data)
     job.folder.add(record)
     job.folder.prune()
     if record.failure:
@@ -56,14 +56,14 @@ def run_trial(job: Job, trial: Trial, data: TrainingData, devices: str | None = 
         logger.info("trial %d done: dev accuracy %.4f", trial.number, record.dev_accuracy)
 
 
-def _train(job: Job, trial: Trial, data: TrainingData, devices: str | None) -> TrialRecord:
+def _train(job: Job, trial: Trial, data: TrainingData) -> TrialRecord:
     try:
         config, out = job.space.config_at(trial.values), job.folder.trial(trial.number)
     except InputError as error:  # Values that are valid alone may clash.
         return TrialRecord(*trial, failure=str(error))
     try:
         summary = train(
-            config, out, data, devices=devices, checkpoint_minutes=job.checkpoint_minutes
+            config, out, data, devices=job.devices, checkpoint_minutes=job.checkpoint_minutes
         )
     except DivergedError:
         return TrialRecord(*trial, failure="diverged")

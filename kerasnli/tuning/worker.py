@@ -22,6 +22,7 @@ from kerasnli.tuning import protocol
 from kerasnli.tuning.protocol import Address
 from kerasnli.tuning.records import Job
 
+RENEW = 75  # The status with which a worker asks to be started again.
 CHECKPOINT_SECONDS = 30.0  # How long a worker that must stop may take to save its trial.
 
 
@@ -53,6 +54,7 @@ def _work(job: Job, chief: Address, worker_id: str) -> None:
 
     tune_process()
     import_tensorflow_quietly()
+    from kerasnli.models.single_trace import compiles
     from kerasnli.training.preparation import prepare
     from kerasnli.tuning.tuner import run_trial
 
@@ -60,6 +62,8 @@ def _work(job: Job, chief: Address, worker_id: str) -> None:
     folder.start(job.space, data.fingerprints())
     for trial in protocol.trials(chief, folder.path, worker_id):
         run_trial(job, trial, data)
+        if compiles(job.space.config.xla):  # Nothing else frees what XLA has compiled.
+            os._exit(RENEW)
 
 
 def _watch_parent() -> None:

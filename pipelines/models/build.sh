@@ -1,5 +1,5 @@
 #!/bin/sh
-# Rebuilds the package's two models from the data folder of docs/development.md, and scores them.
+# Rebuilds the package's two models from the data folder of CONTRIBUTING.md, and scores them.
 #
 #     pipelines/models/build.sh DATA WORK
 #

@@ -61,7 +61,7 @@ def test_it_is_as_accurate_as_it_was_on_the_first_500_pairs_of_multinli(large, r
 def test_check_does_not_confirm_what_a_passage_denies(large):
     denied = {
         "The inspectors found no evidence that\nNorvale dumped waste.": "Norvale dumped waste.",
-        "Nobody in the sales dept. received a bonus in March.": "Someone received a bonus in March.",
+        "Nobody in the sales dept. received a bonus in March.": "Someone got a bonus in March.",
     }
     assert all(large.check(*row)[0].label != "entailment" for row in denied.items())
     (verdict,) = large.check(["The ferry runs daily.", "It takes cars."], "Cars can use the ferry.")

@@ -14,7 +14,7 @@ from tests.layers.support import padded, spans_of
 pytestmark = pytest.mark.xdist_group("unknown words")
 
 PREMISE, SAME, OTHER = "A dog has Warfarin", "dog has warfarin", "dog has metformin"
-ROWS = [("A dog has it", "it has", "neutral"), ("A dog", "it", "neutral")]
+ROWS = [("A dog has it", "it has", "neutral"), ("A dog", "has it", "neutral")]
 
 
 def new_run(**settings):

@@ -1,6 +1,7 @@
 import contextlib
 import os
 import pickle
+import re
 import shutil
 import signal
 import subprocess
@@ -102,6 +103,20 @@ def test_two_workers_finish_although_one_is_killed(two_trials, tmp_path, log):
     assert read(out.path / "summary.json")["trials_done"] == 2
     for number in (1, 2):
         assert_same_weights(out.trial(number), SearchFolder(two_trials / "out").trial(number))
+
+
+@pytest.mark.slow
+def test_under_xla_each_trial_has_a_process_of_its_own(settings, tmp_path, log):
+    with standard_error_to(log):
+        space = write_space(tmp_path, settings)
+        assert tune(space, "--xla", "--trials", 2, "--out", tmp_path / "out") == 0
+    events = re.findall(r"worker 1 is process|trial \d done|lost its worker", log.read_text())
+    assert events[:4] == [
+        "worker 1 is process",
+        "trial 1 done",
+        "worker 1 is process",
+        "trial 2 done",
+    ]
 
 
 def test_a_worker_saves_its_trial_and_ends_when_its_parent_dies(job, chief, data, log):
