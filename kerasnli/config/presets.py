@@ -57,7 +57,7 @@ _FINE_TUNING_FAST: Settings = {
     "patience": 0,
     "balance_classes": False,
 }
-
+_FINE_TUNING_RANK = 16
 
 # The owners of settings that each kind of encoder brings. `models/architectures.py` has the parts.
 _LSTM = ("states", "layers")
@@ -237,6 +237,8 @@ def preset_values(said: Mapping[str, Any]) -> Settings:
         values |= {"rare_words": False, "hashed_words": 0 if on_paper else HASHED_WORDS}
     if said.get("init_from") is not None:
         values |= _FINE_TUNING if on_paper else _FINE_TUNING | _FINE_TUNING_FAST
+        if preset.has_backbone:
+            values["lora_rank"] = _FINE_TUNING_RANK
     elif said.get("vectors") == "none":  # Random vectors are of no use frozen.
         values["train_vectors"] = True
     return values

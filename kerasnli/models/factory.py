@@ -33,7 +33,7 @@ def build_model(config: RunConfig, vectors: np.ndarray) -> PairTask:
     if config.preset.has_backbone:
         checkpoint = find_checkpoint(str(config.leaves), source.pin if source else None)
     rank = max(config.lora_rank, weights.adapter_rank(arrays))
-    if 0 < config.lora_rank < rank:
+    if 0 < config.said.get("lora_rank", 0) < rank:
         raise InputError(
             f"lora_rank is {config.lora_rank}, but the run to fine-tune has adapters of rank "
             f"{rank}. Give that or more, or 0 to freeze them."

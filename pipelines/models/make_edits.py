@@ -2,7 +2,7 @@
 
 python -m pipelines.models.make_edits DATA PARSER OUT [large] [base] [shipped]
 
-DATA is the folder of docs/development.md. OUT gets dev.jsonl, made from dev sentences, and
+DATA is the folder of CONTRIBUTING.md. OUT gets dev.jsonl, made from dev sentences, and
 a file for each run named, made from training sentences. Where a rule leaves the label open, the
 checkpoint behind `large` chooses it for dev and `large`. For the others, `--teacher` will.
 """

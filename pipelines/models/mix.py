@@ -2,7 +2,7 @@
 
 python -m pipelines.models.mix DATA EDITS OUT [large] [base] [shipped]
 
-DATA is the folder of docs/development.md, and EDITS is what edits.py wrote. OUT gets a
+DATA is the folder of CONTRIBUTING.md, and EDITS is what make_edits.py wrote. OUT gets a
 training file and a dev file for each run named, and the two dev files that calibrate `shipped`.
 """
 

@@ -4,7 +4,7 @@ import pytest
 import tensorflow as tf
 
 import kerasnli
-from kerasnli.models.parts import BATCH_SPEC
+from kerasnli.data.batches import batch_spec
 from tests import support
 
 TEXTS = (["A man is chasing a dog.", "Goats"], ["The dog is chasing the man.", "A goat"])
@@ -74,7 +74,11 @@ def test_its_members_share_one_packing():
         config = support.tiny_config("tree-align", members=members)
         model = kerasnli.build_model(config, np.ones((5, 3), np.float32))
         with kerasnli.layers.forward_only():
-            graph = tf.function(model, autograph=False).get_concrete_function(BATCH_SPEC).graph
+            graph = (
+                tf.function(model, autograph=False)
+                .get_concrete_function(batch_spec(model.config.preset))
+                .graph
+            )
         return [op.type for op in graph.get_operations()].count("Where")
 
     assert packings(2) == packings(1) > 0

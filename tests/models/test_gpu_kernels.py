@@ -6,8 +6,8 @@ import tensorflow as tf
 from tensorflow.python.framework import kernels
 
 import kerasnli
+from kerasnli.data.batches import batch_spec
 from kerasnli.engine import inplace
-from kerasnli.models.parts import BATCH_SPEC
 from tests import support
 
 # These only hold subgraphs, whose own ops are checked.
@@ -44,7 +44,9 @@ def test_every_float_op_of_a_training_step_has_a_gpu_kernel(name, monkeypatch):
     model = kerasnli.build_model(config, np.ones((5, 3), np.float32))
     kerasnli.compile_model(model, config, steps_per_epoch=10)
     step = tf.function(model.train_step, autograph=False)
-    graph = step.get_concrete_function((BATCH_SPEC, tf.TensorSpec([None], tf.int32))).graph
+    graph = step.get_concrete_function(
+        (batch_spec(model.config.preset), tf.TensorSpec([None], tf.int32))
+    ).graph
 
     found = list(operations(graph))
     assert not [

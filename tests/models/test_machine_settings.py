@@ -55,6 +55,7 @@ def test_20_steps_end_in_the_same_predictions_with_and_without_xla(model):
     assert np.abs(kerasnli.build_model(config, data.vectors)(batch[0]) - expected).max() > 1e-2
 
 
+@pytest.mark.slow
 def test_a_run_resumes_under_the_other_path_and_stores_neither(tmp_path):
     config = tiny("tree", **support.write_corpus(tmp_path)).replace(max_steps=8)
     kerasnli.train(config, tmp_path / "unbroken")
@@ -113,7 +114,7 @@ def test_a_model_of_your_own_fits_under_auto_with_a_gpu(monkeypatch):
     assert losses[-1] < losses[0] / 2
 
 
-@pytest.mark.parametrize("model", ["tree-att", *support.slow("tree-align")])
+@pytest.mark.parametrize("model", ["spinn", *support.slow("tree-att", "tree-align")])
 def test_bfloat16_keeps_weights_and_answers_in_float32(model, has_bfloat16):
     has_bfloat16(True)
     config = tiny(model, members=1)

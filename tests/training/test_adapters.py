@@ -77,6 +77,7 @@ def test_fine_tuning_starts_from_the_adapters_at_any_rank(trained, tmp_path):
         assert len(from_keras.trainable_weights) == len(model.trainable_weights)
         for each in (model, from_keras, kerasnli.load(tmp_path / "model.keras").model):
             np.testing.assert_allclose(each(batch), expected, atol=1e-5)
+    assert kerasnli.make_config(init_from=source).lora_rank == 16
     with pytest.raises(InputError, match="lora_rank is 1, but .* rank 2"):
         kerasnli.build_model(kerasnli.make_config(init_from=source, lora_rank=1), data.vectors)
 

@@ -79,8 +79,8 @@ def test_it_stops_early_when_dev_stops_improving(config, tmp_path):
 
 
 def test_patience_counts_from_the_best_score(config):
-    pairs, scores = kerasnli.prepare(config).train, [0.5, 0.4, 0.6, 0.6, 0.5]
-    ends = [Course(config.replace(patience=p), pairs).out_of_patience(scores) for p in range(4)]
+    data, scores = kerasnli.prepare(config), [0.5, 0.4, 0.6, 0.6, 0.5]
+    ends = [Course(config.replace(patience=p), data).out_of_patience(scores) for p in range(4)]
     assert ends == [False, True, True, False]
 
 
@@ -146,6 +146,6 @@ def test_class_weights_even_out_the_labels(config):
     rows = [(p.premise, p.hypothesis, p.label) for p in train.pairs if p.label or p.line < 30]
     dataset = tf.data.Dataset.from_tensor_slices(tuple(map(list, zip(*rows, strict=True))))
     data = kerasnli.prepare(config, dataset, dev)
-    weights = Course(config.replace(balance_classes=True), data.train).class_weights()
+    weights = Course(config.replace(balance_classes=True), data).class_weights()
     totals = np.bincount(data.train.corpus.labels) * list(weights.values())
     assert totals == pytest.approx([len(rows) / 3] * 3) and weights[0] > 2

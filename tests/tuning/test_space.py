@@ -63,7 +63,7 @@ def test_a_search_from_the_shipped_model_has_nothing_to_warn_of(caplog):
 
 
 def test_the_sizes_of_a_run_to_fine_tune_do_not_vary():
-    config = make_config().replace(init_from="some-run")
+    config = make_config(init_from="shipped")
     assert "mlp_layers" not in Space.checked(config).tables
     with pytest.raises(InputError, match="fine-tune"):
         Space.checked(config, {"units": {"values": [8, 16]}})
