@@ -40,7 +40,9 @@ def score(
     for kind, values in (("label", labels), ("prediction", predicted)):
         if unknown := np.setdiff1d(values, classes).tolist():
             raise InputError(f"unknown {kind} {unknown[0]!r}. Expected 0 to {classes[-1]}.")
-    scores = precision_recall_fscore_support(labels, predicted, labels=classes, zero_division=0)
+    scores = precision_recall_fscore_support(
+        labels, predicted, labels=classes, average=None, zero_division=0
+    )
     per_class = {
         name: {"precision": float(p), "recall": float(r), "f1": float(f1), "support": int(n)}
         for name, p, r, f1, n in zip(names, *scores, strict=True)

@@ -22,7 +22,7 @@ from kerasnli.runs.writing import write_description, write_weights
 from kerasnli.serving.signatures import Signatures
 from kerasnli.storage import weights
 from kerasnli.tasks.checking import Verdict, check_each
-from kerasnli.tasks.inputs import read_each, read_passages, read_statement, read_text
+from kerasnli.tasks.inputs import read_claim, read_each, read_passages, read_text
 from kerasnli.tasks.zero_shot import TEMPLATE, Classification, ZeroShot
 
 
@@ -85,12 +85,14 @@ class Run:
     def check(self, passage: Texts, claims: Texts) -> list[Verdict]:
         """Says whether a passage, or a list of them, supports each claim, and where.
 
+        A claim may be a whole answer. Each of its `sentences` then has a verdict of its own.
+
         Example:
             >>> (verdict,) = run.check("It rained. The match was put off.", "Nobody played.")
             >>> verdict.label, verdict.evidence.text
         """
         passages = read_passages(passage)
-        read = read_each(listed(claims, "claims"), read_statement, "claim")
+        read = read_each(listed(claims, "claims"), read_claim, "claim")
         return list(check_each(self, ((passages, claim) for claim in read)))
 
     def classify(

@@ -9,6 +9,8 @@ from kerasnli.readers.text_lists import listed
 from kerasnli.readers.values import as_string
 
 MAX_CHARACTERS = 500_000  # In a row's passages together, or in a text to classify.
+MAX_CLAIM_CHARACTERS = 20_000
+MAX_PASSAGES = 1000
 MAX_STATEMENT_SIZE = 160  # In syllable-like runs and symbols: about 100 words.
 _SYLLABLE = re.compile(r"[A-Z]?[a-z]{1,5}|\S")
 _BLANK = re.compile("[\\s\ufe00-\ufe0f\ufffd]")
@@ -34,6 +36,16 @@ def read_statement(value: Any, role: str) -> str:
     return text
 
 
+def read_claim(value: Any, role: str = "claim") -> str:
+    """The same for a claim, which may be a whole answer."""
+    claim = read_text(value, role)
+    if len(claim) > MAX_CLAIM_CHARACTERS:
+        raise InputError(
+            f"the {role} is longer than the limit of {MAX_CLAIM_CHARACTERS:,} characters. Split it."
+        )
+    return claim
+
+
 def read_passage(value: Any, role: str = "passage") -> str:
     """The same for a text in which to look for evidence."""
     passage = read_text(value, role)
@@ -45,6 +57,8 @@ def read_passage(value: Any, role: str = "passage") -> str:
 def read_passages(value: Any) -> tuple[str, ...]:
     """Reads one passage, or a list of them."""
     given = listed(value, "passages") or [None]
+    if len(given) > MAX_PASSAGES:
+        raise InputError(f"there are {len(given):,} passages, and the limit is {MAX_PASSAGES:,}.")
     passages = read_each(given, read_passage, "passage") if given[1:] else [read_passage(given[0])]
     if sum(map(len, passages)) > MAX_CHARACTERS:
         raise InputError(f"together, the passages pass the limit of {MAX_CHARACTERS:,} characters.")

@@ -37,6 +37,11 @@ def unwrapped(text: str) -> str:
     return _GAP.sub(lambda gap: "" if gap["hyphen"] else " ", text).strip()
 
 
+def sentence_starts(text: str) -> set[int]:
+    """Where the sentences of an unwrapped text start."""
+    return {0, *(sentence[0].offset for part in segmenter.analyze(text) for sentence in part)}
+
+
 def split_sentences(passage: str, sizes: Sizes, most: int) -> list[Sentence]:
     """Returns the sentences in order. What has no letter or digit, such as a rule, is left out.
 
@@ -45,8 +50,7 @@ def split_sentences(passage: str, sizes: Sizes, most: int) -> list[Sentence]:
         most: A sentence that is larger is cut into even parts.
     """
     flat, places = _flattened(passage)
-    starts = {sentence[0].offset for part in segmenter.analyze(flat) for sentence in part}
-    spans, fitting = list(pairwise(sorted({0, *starts, len(flat)}))), []
+    spans, fitting = list(pairwise(sorted({*sentence_starts(flat), len(flat)}))), []
     while spans := [_trimmed(flat, *span) for span in spans if _has_word(flat[slice(*span)])]:
         texts, larger = [unwrapped(flat[start:end]) for start, end in spans], []
         for (start, end), text, size in zip(spans, texts, sizes(texts), strict=True):

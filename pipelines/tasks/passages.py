@@ -50,12 +50,10 @@ def main(name: str, path: str, choose: str = "") -> None:
         weighed = list(checking.weighed(run, (((text,), p.hypothesis) for text, p in rows)))
         scores = {}
         for rule in RULES if choose else [checking.RULE]:
-            found = (checking.decide(row[2], p, run.labels, rule)[1] for row, p in weighed)
-            scores[rule] = np.mean([run.labels[p.argmax()] for p in found] == truth)
-        surest = [run.labels[p.max(axis=0).argmax()] for _, p in weighed]
+            found = [checking.verdict_on(*row, run.labels, rule).label for row in weighed]
+            scores[rule] = np.mean(found == truth)
         print(f"{size} premises, {len(rows)} claims")
         print(f"  alone: {np.mean([answer.label for answer in alone] == truth):.1%}")
-        print(f"  the largest probability on the shortlist: {np.mean(surest == truth):.1%}")
         for rule in sorted(scores, key=scores.__getitem__, reverse=True)[:10]:
             print(f"  {rule}: {scores[rule]:.1%}")
 

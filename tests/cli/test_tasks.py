@@ -10,7 +10,7 @@ from kerasnli.cli import options
 from tests.cli.running import output_of, read_rows
 from tests.tasks.fakes import WordCounter
 
-PASSAGE = "The café opened.\r\nIts owners, the Lees, retired."
+PASSAGE = "The café opened.\r\nOur owners, the Lees, retired."
 SHIPPED = ("--run", "shipped")
 TEXTS = ["We played tennis, again.", "Cooking is fun"]
 
@@ -38,7 +38,7 @@ def test_both_work_with_the_shipped_model(tmp_path):
 def test_offsets_count_the_files_characters(fake, tmp_path, encoding):
     passage = written(tmp_path / "passage.txt", PASSAGE, encoding)
     (row,) = read_rows(output_of("check", "--passage", passage, "The owners retired.", "--json"))
-    assert list(row) == ["claim", "label", "probabilities", "evidence"]
+    assert list(row) == ["claim", "label", "probabilities", "evidence", "support", "sentences"]
     assert row["evidence"] == {"text": PASSAGE[18:], "start": 18, "end": len(PASSAGE), "passage": 0}
 
 
@@ -156,3 +156,11 @@ def test_a_row_with_its_own_passage_does_not_go_with_the_flag(fake, tmp_path, ca
     output_of("check", "--input", path, "--passage", passage, "--skip-bad-rows", status=2)
     said = capsys.readouterr().err
     assert '"context" holds a passage' in said and "p.txt" in said
+
+
+def test_fail_under_gives_the_exit_status(tmp_path):
+    passage = written(tmp_path / "p.txt", "A dog runs on the beach.")
+    command = ["check", "--passage", passage, "A dog runs. A cat sleeps.", *SHIPPED, "--fail-under"]
+    assert "50% is supported" in output_of(*command, "0.5")
+    assert "A [[cat sleeps]]." in output_of(*command, "0.6", status=1)
+    output_of(*command, "60", status=2)

@@ -66,7 +66,36 @@ def test_a_premise_leaves_room_for_its_claim():
     run.check("word " * 500, "word " * 40)
     assert max(run.sizes([f"{premise} {claim}" for premise, claim in run.seen])) <= 60
     with pytest.raises(InputError, match="leaves the model no room"):
-        run.check("word", "word " * 50)
+        run.classify("word", ["word " * 50, "other"])
+
+
+def test_an_answer_is_as_good_as_its_worst_sentence():
+    answer = "In summary:\n\nThe council gathered [2]. The treasurer of Atlantis spoke. Why?"
+    (verdict,) = WordCounter().check(PASSAGE, answer)
+    labels = ["skipped", "entailment", "contradiction", "skipped"]
+    assert [sentence.label for sentence in verdict.sentences] == labels
+    worst = verdict.sentences[2]
+    assert (verdict.label, verdict.support) == ("contradiction", 0.5)
+    assert (verdict.probabilities, verdict.evidence) == (worst.probabilities, worst.evidence[0])
+    assert [phrase.text for phrase in worst.unsupported] == ["Atlantis"]
+
+
+def test_an_answer_that_states_nothing_is_not_confirmed():
+    (verdict,) = WordCounter().check(PASSAGE, "I don't know.")
+    assert (verdict.label, verdict.support, verdict.sentences[0].label) == ("neutral", 0, "skipped")
+
+
+def test_a_pronoun_is_read_with_the_sentence_before():
+    run = WordCounter()
+    run.check(PASSAGE, "The treasurer spoke. She resigned.")
+    assert "The treasurer spoke. She resigned." in {claim for _, claim in run.seen}
+
+
+def test_evidence_is_gathered_from_several_passages():
+    passages = ["Bananas ripen. One. Two. Three.", "Four. Five. Six. Cherries too."]
+    (verdict,) = WordCounter().check(passages, "Bananas and cherries ripen.")
+    found = [(place.passage, place.text) for place in verdict.sentences[0].evidence]
+    assert (verdict.label, found) == ("entailment", [(0, "Bananas ripen."), (1, "Cherries too.")])
 
 
 @pytest.mark.parametrize(
@@ -102,7 +131,7 @@ def test_a_long_passage_costs_no_more_pairs():
     run, passage = WordCounter(), " ".join(f"Ship number{n} sailed away." for n in range(2500))
     verdicts = run.check(passage, [f"Ship number{n} sailed." for n in range(0, 2000, 100)])
     assert verdicts[7].evidence.text == "Ship number700 sailed away."
-    assert len(run.seen) <= 200
+    assert len(run.seen) <= 20 * 11
 
 
 @pytest.mark.parametrize(
@@ -114,9 +143,10 @@ def test_a_long_passage_costs_no_more_pairs():
         ([PASSAGE, ""], ["A claim."], "passage 2: the passage is empty"),
         ({"a": PASSAGE}, ["A claim."], "must be a list, not a dict"),
         (PASSAGE, ["A claim.", ""], "claim 2: the claim is empty"),
-        (PASSAGE, ["word " * 200], "limit of about 100 words"),
+        (PASSAGE, ["word " * 4001], "limit of 20,000 characters"),
+        (["a"] * 1001, ["A claim."], "the limit is 1,000"),
     ],
-    ids=range(7),
+    ids=range(8),
 )
 def test_bad_input_is_refused_before_any_scoring(passage, claims, message):
     run = WordCounter()
