@@ -8,6 +8,7 @@ PACKAGE = Path(__file__).parents[1] / "kerasnli"
 ORDER = [
     "__main__",
     "cli",
+    "server",
     "tuning",
     "analysis",
     "training",

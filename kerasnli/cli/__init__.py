@@ -29,6 +29,7 @@ COMMANDS = (
     "predict",
     "check",
     "classify",
+    "serve",
     "parse",
     "tune",
     "export",
@@ -76,7 +77,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         tune_process()
         with _unwinding_on_signals(), console.attached():
             check_paths(args)
-            args.handler(args)
+            status = args.handler(args)
             sys.stdout.flush()
     except BrokenPipeError:  # The reader, such as `head`, has had enough.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
@@ -92,7 +93,7 @@ def main(argv: Sequence[str] | None = None) -> int:
             raise
         console.note(f"error: {cause}")
         return USER_MISTAKE
-    return 0
+    return status or 0
 
 
 @contextmanager

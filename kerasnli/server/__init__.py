@@ -1,0 +1,1 @@
+"""An HTTP server for one run, and its page."""
