@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 Span = tuple[int, int]
+CONTEXT_CHARACTERS = 400  # What many sentences repeat is cut to this, keeping its end.
+_NAME_CHARACTERS = 100
 _NO = ("no", "No", "none", "None", "false", "False", "FALSE")
 
 
@@ -50,7 +52,7 @@ class Traced(NamedTuple):
         return self.places[0], self.places[-1] + 1
 
 
-@dataclass(frozen=True)
+@dataclass
 class Block:
     """A paragraph, a list item, a turn, a heading, a table's row or a JSON value.
 
@@ -69,11 +71,19 @@ class Block:
     above: Span | None = None
     is_heading: bool = False
 
+    def __post_init__(self) -> None:
+        self.headings, self.leads = (
+            tuple(text[-CONTEXT_CHARACTERS:] for text in texts)
+            for texts in (self.headings, self.leads)
+        )
+        self.subject = self.subject if len(self.subject) <= CONTEXT_CHARACTERS else ""
+
 
 def labelled(name: str, value: Traced) -> Traced:
     """A cell or a field, with its name before it."""
     if not (name and value.text):
         return value
+    name = name[:_NAME_CHARACTERS]
     if value.text in _NO:  # Models take "Parking: no" to say that there is parking.
         return Traced(f"no {name}", [value.places[0]] * (len(name) + 2) + value.places[-1:])
     return Traced.joined([Traced.at(f"{name}: ", value.places[0]), value])

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from itertools import accumulate, zip_longest
 from typing import NamedTuple
 
-from kerasnli.tasks.blocks import Block, Span, Traced
+from kerasnli.tasks.blocks import CONTEXT_CHARACTERS, Block, Span, Traced
 from kerasnli.tasks.json_blocks import json_blocks
 from kerasnli.tasks.markdown_blocks import markdown_blocks
 from kerasnli.tasks.passages import Sizes, split_sentences, unwrapped
@@ -24,7 +24,6 @@ _DENIES = re.compile(
     r"(?:false|untrue|incorrect|wrong|myths|not true)):$"
 )
 _TITLE_CHARACTERS = 60
-_CONTEXT_CHARACTERS = 300  # Of one heading or lead-in. The end of a longer one is read.
 
 
 class Part(NamedTuple):
@@ -83,10 +82,11 @@ def leads_of(part: Part) -> tuple[str, ...]:
 
 
 def in_context(
-    texts: Sequence[str], contexts: Sequence[Sequence[str]], sizes: Sizes, most: int
+    texts: Sequence[str], contexts: Sequence[tuple[str, ...]], sizes: Sizes, most: int
 ) -> list[tuple[str, int]]:
     """Each text after its context, with the size. What does not fit goes, the outermost first."""
-    ahead = [" ".join(map(_leading, context)).split() for context in contexts]
+    words = {each: " ".join(map(_leading, each))[-CONTEXT_CHARACTERS:] for each in set(contexts)}
+    ahead = [words[context].split() for context in contexts]
     found: dict[int, tuple[str, int]] = {}
     while waiting := [number for number in range(len(texts)) if number not in found]:
         whole = [" ".join([*ahead[number], texts[number]]) for number in waiting]
@@ -115,7 +115,7 @@ def _is_read_with(part: Part, after: Part | None) -> bool:
 
 
 def _leading(context: str) -> str:
-    text = unwrapped(FOOTNOTES.sub("", context[-_CONTEXT_CHARACTERS:]))
+    text = unwrapped(FOOTNOTES.sub("", context))
     if _DENIES.search(text):  # Models take what follows "These are false:" for true.
         return "It is false that"
     return text if text.endswith(tuple(".,:?!")) else f"{text}:"

@@ -50,9 +50,10 @@ _GOES_ON = _any_of(r"(?:\bbut|\bhowever,?|\bthough|\balthough|\bbecause|;|—) "
 _COURTESY = _any_of(
     r"^(?:sure|certainly|of course|(?:great|good) question|thanks|thank you|hello|hi)\W*$",
     r"^(?:I hope th|hope th|(?:please )?let me know|feel free to ask)",
-    r"^(?:sources?|references?):\s*\S+\s*$",
     r"^here(?: is|['’]s| are) (?:what I found|(?:a|an|the|my) (?:\w+ )?(?:summary|answer))\W*$",
 )
+_SOURCE_LIST = _any_of(r"^(?:sources?|references?|citations?)(?::|$)")
+_ADDRESS = _any_of(r"https?://|\w\.(?:md|txt|pdf|docx?|html?|json|csv)\b")
 # A lead-in that only announces, and so adds nothing to its items.
 _ANNOUNCES = _any_of(
     r"\bhere(?: is|['’]s| are)\b|\b(?:steps|summary|overview|answer|key points|as follows)\b",
@@ -99,6 +100,9 @@ def _stated(part: Part, after: Part | None) -> Traced:
         stated = stated.cut(turn.end()) if turn else nothing
     if documents.is_question(part.text) or _COURTESY.match(stated.text):
         return nothing
+    titles = (part.text, *part.block.leads[-1:], *part.block.headings[-1:])
+    if any(map(_SOURCE_LIST.match, titles)) and _ADDRESS.search(part.text):
+        return nothing
     if after and after.block is not part.block and not part.text.endswith("."):
         leads_on = any(unwrapped(lead).endswith(part.text) for lead in after.block.leads)
         if part.block.is_heading or leads_on:
@@ -106,11 +110,9 @@ def _stated(part: Part, after: Part | None) -> Traced:
     return stated if any(map(str.isalnum, stated.text)) else nothing
 
 
-def _context(part: Part) -> list[str]:
+def _context(part: Part) -> tuple[str, ...]:
     """What a sentence's meaning rests on. A heading counts only for the items just under it."""
     block = part.block
     headings = block.headings[-1:] if block.above and not block.leads else ()
     leads = (_FRAME.sub("", _CITATIONS.sub("", n)) for n in (*headings, *documents.leads_of(part)))
-    return [
-        lead for lead in leads if lead and (_DENIES.search(lead) or not _ANNOUNCES.search(lead))
-    ]
+    return tuple(n for n in leads if n and (_DENIES.search(n) or not _ANNOUNCES.search(n)))

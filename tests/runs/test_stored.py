@@ -15,6 +15,7 @@ import pytest
 import kerasnli
 from kerasnli.cli import main
 from kerasnli.readers.pairs import Pair, PairSet
+from kerasnli.storage.weights import named_variables
 from tests import support
 
 STORED = Path(__file__).with_name("stored")
@@ -60,8 +61,11 @@ def test_a_run_and_its_keras_files_give_their_old_answers(unpack, archive, name)
         from_keras[-1].load_weights(f"{name}.weights.h5")
     for model in from_keras:
         assert model.config == run.config
-        for found, stored in zip(model.get_weights(), run.model.get_weights(), strict=True):
+        learnt = (named_variables(each).values() for each in (model, run.model))
+        for found, stored in zip(*learnt, strict=True):
             np.testing.assert_array_equal(found, stored)
+        if model.backbone:  # The rest of its weights come from the checkpoint.
+            np.testing.assert_allclose(model(batch), answer, atol=1e-5)
 
 
 @pytest.mark.parametrize("archive, name", held("stopped"))

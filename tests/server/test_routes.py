@@ -15,7 +15,7 @@ from kerasnli.cli import main
 from kerasnli.server import forms, gate
 from tests import support
 from tests.server.conftest import serving
-from tests.serving.test_export import PAIRS, untrained
+from tests.serving.test_export import PAIRS, check_rest, untrained
 
 pytestmark = pytest.mark.xdist_group("server")
 
@@ -39,8 +39,8 @@ def sent(url, body, missing=0):
 
 def test_rows_and_columns_get_the_runs_answers_and_a_bad_row_spoils_only_itself(url, served):
     expected = support.as_array(served.run.predict(*PAIRS.values()))
+    check_rest(url + PREDICT, expected)
     columns = post(url, {"inputs": PAIRS}).json()["outputs"]
-    np.testing.assert_allclose(columns["probabilities"], expected, atol=1e-4)
 
     blank = {"premise": {"b64": "IA=="}, "hypothesis": "No"}
     bad, *good = post(url, {"instances": [blank, *ROWS]}).json()["predictions"]

@@ -382,7 +382,11 @@ def test_a_real_server_answers_over_rest(export, expected, tmp_path):
                     if probe.connect_ex(("127.0.0.1", port)) == 0:
                         break
                 time.sleep(1)
-            answer = requests.post(url, json.dumps({"inputs": PAIRS}), timeout=60).json()
+            check_rest(url, expected)
         finally:
             server.kill()
+
+
+def check_rest(url, expected):
+    answer = requests.post(url, json.dumps({"inputs": PAIRS}), timeout=60).json()
     np.testing.assert_allclose(answer["outputs"]["probabilities"], expected, atol=1e-4)

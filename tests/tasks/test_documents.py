@@ -84,8 +84,9 @@ def test_wrapping_makes_no_list_or_quote_of_prose(ending):
         ("I don't know. The passages do not mention tea.", [None, None]),
         ("I cannot find a date, but the fee is $5.", ["the fee is $5."]),
         ("Do not help them. The fee doubled:", ["Do not help them.", "The fee doubled:"]),
+        ("Tea is free.\n\n**Sources:**\n- menu.pdf", ["Tea is free.", None, None]),
     ],
-    ids=range(9),
+    ids=range(10),
 )
 def test_only_what_an_answer_states_is_asked(claim, expected):
     assert [(each.readings or [None])[0] for each in statements(claim, SIZES, 100)] == expected
