@@ -3,6 +3,7 @@
 import multiprocessing
 import os
 import resource
+import sys
 import time
 from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import ProcessPoolExecutor
@@ -37,9 +38,15 @@ def contest(recipes: Mapping[Any, tuple]) -> Iterator[Callable[..., dict[Any, Tu
             name: stack.enter_context(ProcessPoolExecutor(1, context, _start, recipe))
             for name, recipe in recipes.items()
         }
-        yield lambda *given: {
-            n: each.submit(_timed, *given).result() for n, each in workers.items()
-        }
+
+        def turns(*given: Any) -> dict[Any, Turn]:
+            taken = {}
+            for name, worker in workers.items():
+                taken[name] = worker.submit(_timed, *given).result()
+                print(f"{name}: {taken[name].seconds:.1f} s", file=sys.stderr, flush=True)
+            return taken
+
+        yield turns
 
 
 def _start(make: Callable[..., Callable], *arguments: Any) -> None:

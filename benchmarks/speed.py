@@ -20,6 +20,7 @@ from kerasnli.data.pipeline import EncodedPairs
 from kerasnli.data.preprocessor import Preprocessor
 from kerasnli.engine.inplace import has_gpu
 from kerasnli.models.base import PairTask
+from kerasnli.models.policy import has_bfloat16
 from kerasnli.text.tree_source import TreeSource
 
 LATENCY_CALLS = 20
@@ -117,8 +118,10 @@ class Suite:
         for name, run in runs.items():
             self._add_inference(f"dev {name}", run, self.data.dev)
 
-        other_path = {"xla": not models["shared"].xla}
-        for name, settings in (("other path", other_path), ("bfloat16", {"precision": "bfloat16"})):
+        others: dict[str, dict] = {"other path": {"xla": not models["shared"].xla}}
+        if has_bfloat16():
+            others["bfloat16"] = {"precision": "bfloat16"}
+        for name, settings in others.items():
             model = new(share_premises=False, **settings)
             self._add_training(f"train {name}", model, self.sample)
             run = kerasnli.Run(model, self.data.preprocessor)

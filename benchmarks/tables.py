@@ -51,6 +51,7 @@ def speed_tables(results: dict[str, Any]) -> str:
                 [f"{title}, {work}", ratio(f"{job} {case}", f"{job} spinn")]
                 for title, case in ((other, "other path"), ("bfloat16 over float32", "bfloat16"))
                 for job, work in (("train", "training"), ("infer", "scoring"))
+                if f"{job} {case}" in rates
             ),
             ["Training over the padded loop, bucketed", ratio("train spinn", bucketed)],
             ["Training over the padded loop, not bucketed", ratio("train spinn", "train padded")],
