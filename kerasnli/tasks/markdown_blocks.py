@@ -96,8 +96,7 @@ class _Reader:
                     under = outer.led_by(_last_sentence(before))
                 if self._headings and not under.above:
                     under = under._replace(above=self._headings[max(self._headings)].span)
-                for item in node.children:
-                    yield from self._within(item, under)
+                yield from self._items(node, under, outer)
             else:
                 yield from self._within(node, under)
             before = body if body and body.text.strip() else None
@@ -105,6 +104,18 @@ class _Reader:
                 under = outer.led_by(_last_sentence(before))
             elif node.type not in _LISTS or after is None or after.type not in _LISTS:
                 under = outer  # Only a list that changes its marks keeps its lead-in.
+
+    def _items(self, node: SyntaxTreeNode, under: _Under, outer: _Under) -> Iterator[Block]:
+        """With no blank line before it, Markdown takes a new lead-in for the end of an item."""
+        for item in node.children:
+            blocks = list(self._within(item, under))
+            if blocks and (body := blocks[-1].body).text.endswith(":"):
+                lead = body.cut(cut := body.text.rfind("\n") + 1)
+                line = self._text.rfind("\n", 0, lead.span[0]) + 1
+                if cut and not self._text[line].isspace():
+                    blocks[-1].body, under = body.cut(0, cut - 1), outer.led_by(lead)
+                    blocks.append(self._block(lead, outer))
+            yield from blocks
 
     def _block(self, body: Traced, under: _Under, subject: str = "") -> Block:
         headings = tuple(heading.text for heading in self._headings.values())

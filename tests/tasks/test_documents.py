@@ -57,8 +57,9 @@ def read(passage):
             },
         ),
         ("These are false:\n1. Pigs fly.", {"It is false that Pigs fly.": "Pigs fly."}),
+        ("In:\n- tea\n**Out:**\n- gin", {"In: tea": "tea", "Out: gin": "gin"}),
     ],
-    ids=range(11),
+    ids=range(12),
 )
 def test_a_sentence_is_read_with_what_it_stands_under_and_found_as_written(passage, expected):
     assert read(passage).items() >= expected.items()
