@@ -56,7 +56,7 @@ def test_a_folder_that_is_not_the_checkpoint_is_refused(tmp_path):
 @pytest.fixture
 def hub(tmp_path, monkeypatch):
     """Serves the folders in `tmp_path/hub/made` as the hub does, and lists what was fetched."""
-    from huggingface_hub import constants
+    from huggingface_hub import constants, file_download
 
     fetched = []
 
@@ -87,7 +87,8 @@ def hub(tmp_path, monkeypatch):
         threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
         url = f"http://127.0.0.1:{server.server_port}"
         template = constants.HUGGINGFACE_CO_URL_TEMPLATE.replace(constants.ENDPOINT, url)
-        monkeypatch.setattr(constants, "HUGGINGFACE_CO_URL_TEMPLATE", template)
+        for module in (constants, file_download):  # Before 1.0, the second has its own copy.
+            monkeypatch.setattr(module, "HUGGINGFACE_CO_URL_TEMPLATE", template, raising=False)
         monkeypatch.setattr(constants, "ENDPOINT", url)
         monkeypatch.setattr(constants, "HF_HUB_CACHE", str(tmp_path / "cache"))
         monkeypatch.setattr(constants, "HF_HUB_OFFLINE", False)

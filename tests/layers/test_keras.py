@@ -57,7 +57,9 @@ def test_a_functional_model_trains_and_survives_a_keras_file(name, tmp_path):
     inputs = [keras.Input((None,), dtype="int32") for _ in range(2)]
     features = USES[name](*inputs)
     assert features.shape[0] is None and features.shape[1] is not None
-    model = keras.Model(inputs, keras.layers.Dense(1)(features))
+    # Keras 3.13 refuses an input that leads nowhere, as the transitions do for some layers.
+    unused = 0 * keras.ops.cast(inputs[1][:, :1], "float32")
+    model = keras.Model(inputs, keras.layers.Dense(1)(features) + unused)
     batch = [part.numpy() for part in batch_of(FOREST)]
     before = model(batch).numpy()
 
