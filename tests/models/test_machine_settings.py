@@ -41,8 +41,10 @@ def fitted(config, data, batch):
     "model",
     [
         "bow",
-        "tree-att",
-        *support.slow("lstm-att", "match-lstm", "deep-tree", "tree-align", "tree-deberta"),
+        "tree",
+        *support.slow(
+            "tree-att", "lstm-att", "match-lstm", "deep-tree", "tree-align", "tree-deberta"
+        ),
     ],
 )
 def test_20_steps_end_in_the_same_predictions_with_and_without_xla(model):
