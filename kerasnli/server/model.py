@@ -6,6 +6,7 @@ from typing import Any
 
 import tensorflow as tf
 
+from kerasnli.data.sentences import utf8
 from kerasnli.engine.executor import forward_only
 from kerasnli.errors import InputError
 from kerasnli.runs.run import Prediction, Run
@@ -50,8 +51,7 @@ class SharedRun:
 
     def predict(self, premises: list[str], hypotheses: list[str]) -> Sequence[Prediction]:
         """Waits for the pairs' answers."""
-        pairs = zip(premises, hypotheses, strict=True)
-        rows = [tuple(text.encode(errors="replace") for text in pair) for pair in pairs]
+        rows = list(zip(map(utf8, premises), map(utf8, hypotheses), strict=True))
         answers = self._batcher.submit("serving_default", rows, self._gone).result()
         if error := next(filter(None, (answer["error"] for answer in answers)), None):
             raise InputError(f"{error.decode()}.")

@@ -31,7 +31,6 @@ class Part(NamedTuple):
 
     written: Traced
     text: str  # On one line.
-    size: int
     block: Block
     is_first: bool
 
@@ -70,9 +69,10 @@ def premises(passage: str, sizes: Sizes, most: int) -> list[Premise]:
 def parts_of(text: str, sizes: Sizes, most: int, unread: re.Pattern[str]) -> list[Part]:
     """Splits a text into blocks, and those into sentences without the matches of `unread`."""
     blocks = json_blocks(text) or markdown_blocks(text)
-    found = list(_split(blocks, [block.body.without(unread) for block in blocks], sizes, most))
+    if found := list(_split(blocks, [b.body.without(unread) for b in blocks], sizes, most)):
+        return found
     whole = Block(Traced.of(text, 0, len(text)))  # For one whose only words are marks, as "1.".
-    return found or list(_split([whole], [whole.body], sizes, most))
+    return list(_split([whole], [whole.body], sizes, most))
 
 
 def leads_of(part: Part) -> tuple[str, ...]:
@@ -124,8 +124,8 @@ def _leading(context: str) -> str:
 def _split(blocks: list[Block], bodies: list[Traced], sizes: Sizes, most: int) -> Iterator[Part]:
     """All blocks are measured in one call, as the paragraphs of one text."""
     starts, last = [0, *accumulate(len(body.text) + 2 for body in bodies)], None
-    for start, end, text, size in split_sentences("\n\n".join(b.text for b in bodies), sizes, most):
+    for start, end, text, _ in split_sentences("\n\n".join(b.text for b in bodies), sizes, most):
         number = bisect_right(starts, start) - 1
         written = bodies[number].cut(start - starts[number], end - starts[number])
-        yield Part(written, text, size, blocks[number], number != last)
+        yield Part(written, text, blocks[number], number != last)
         last = number

@@ -1,6 +1,7 @@
 """What a claim states, sentence by sentence. A claim may be a whole answer."""
 
 import re
+from itertools import zip_longest
 from typing import NamedTuple
 
 from kerasnli.tasks import documents
@@ -80,7 +81,7 @@ class Statement(NamedTuple):
 def statements(claim: str, sizes: Sizes, most: int) -> list[Statement]:
     """Splits a claim. No reading is larger than `most`."""
     parts = documents.parts_of(claim, sizes, 3 * most // 4, _CITATIONS)
-    stated = [_stated(part, after) for part, after in zip(parts, [*parts[1:], None], strict=False)]
+    stated = [_stated(part, after) for part, after in zip_longest(parts, parts[1:])]
     texts = [unwrapped(each.text) for each in stated]
     read = documents.in_context(texts, list(map(_context, parts)), sizes, most)
     found: list[Statement] = []
