@@ -7,6 +7,7 @@ from contextlib import suppress
 from typing import Any
 
 import numpy as np
+from tqdm import tqdm
 
 from kerasnli.analysis import metrics
 from kerasnli.analysis.outcomes import Outcomes
@@ -19,6 +20,8 @@ from kerasnli.errors import InputError
 from kerasnli.readers.pairs import PairSet
 from kerasnli.runs.explanation import Explanation
 from kerasnli.runs.run import Run
+from kerasnli.tasks.checking import check_each
+from kerasnli.tasks.predictor import entailment_index
 
 logger = logging.getLogger(__name__)
 
@@ -28,7 +31,11 @@ _DEFAULT_OPTIONS = ReadOptions()
 def evaluate(run: Run, source: Any, options: ReadOptions = _DEFAULT_OPTIONS) -> dict[str, Any]:
     """Scores a run on whatever `read_source` reads."""
     pairs, predicted = _predict(run, _read({"the run": run}, source, options), options)
-    return {**metrics.score(_labels(pairs), predicted, pairs.labels), **_account([run], pairs)}
+    score = {**metrics.score(_labels(pairs), predicted, pairs.labels), **_account([run], pairs)}
+    if pairs.pairs[0].passages:
+        recalls = [each["recall"] for each in score["per_class"].values() if each["support"]]
+        score["balanced_accuracy"] = float(np.mean(recalls))
+    return score
 
 
 def compare_runs(runs: Mapping[str, Run], source: Any, options: ReadOptions) -> dict[str, Any]:
@@ -47,7 +54,11 @@ def compare_runs(runs: Mapping[str, Run], source: Any, options: ReadOptions) -> 
 def gather_outcomes(run: Run, source: Any, options: ReadOptions, history: list[dict]) -> Outcomes:
     """Collects all that a report shows."""
     given = _read({"the run": run}, source, options)
-    encoded = run.preprocessor.encode(given, skip_bad_rows=options.skip_bad_rows)
+    if any(pair.passages for pair in given.pairs):
+        raise InputError(
+            f"{given.source} holds claims, which evaluate and compare score. A report needs pairs."
+        )
+    encoded = run.encode_pairs(given, skip_bad_rows=options.skip_bad_rows)
     corpus, pairs = encoded.corpus, encoded.corpus.pairs.pairs
     answers = run.answers(encoded, features=True)
     place = _places(run, given)
@@ -95,6 +106,12 @@ def _read(runs: Mapping[str, Run], source: Any, options: ReadOptions) -> PairSet
         if usual is None or usual.labels != TWO_WAY:
             raise
         pairs = usual
+    if any(pair.is_open for pair in pairs.pairs):  # Some say only "unsupported", and so all do.
+        entailed = entailment_index(LabelSet(pairs.labels))
+        rows = [
+            dataclasses.replace(pair, label=int(pair.label != entailed)) for pair in pairs.pairs
+        ]
+        pairs = dataclasses.replace(pairs, pairs=rows, labels=TWO_WAY)
     for run in runs.values():
         _places(run, pairs)  # Refuses a run before any is applied.
     return pairs
@@ -102,7 +119,14 @@ def _read(runs: Mapping[str, Run], source: Any, options: ReadOptions) -> PairSet
 
 def _predict(run: Run, pairs: PairSet, options: ReadOptions) -> tuple[PairSet, np.ndarray]:
     """Returns the pairs that a run can take, and its answers as indices into their labels."""
-    encoded = run.preprocessor.encode(pairs, skip_bad_rows=options.skip_bad_rows)
+    if claims := [(pair.passages, pair.hypothesis) for pair in pairs.pairs if pair.passages]:
+        if len(claims) < len(pairs):
+            raise InputError(f"{pairs.source} has both pairs and claims. Score each kind apart.")
+        checked = tqdm(
+            check_each(run, claims), total=len(claims), unit=" claims", delay=5, disable=None
+        )
+        return pairs, _places(run, pairs)[[run.labels.index(each.label) for each in checked]]
+    encoded = run.encode_pairs(pairs, skip_bad_rows=options.skip_bad_rows)
     likeliest = run.probabilities(encoded).argmax(axis=1)
     return encoded.corpus.pairs, _places(run, pairs)[likeliest]
 

@@ -129,8 +129,10 @@ def format_score(score: dict[str, Any]) -> str:
     low, high = score["interval"]
     head = (
         f"accuracy {score['accuracy']:.2%} (95% interval {low:.2%} to {high:.2%}) "
-        f"on {counted(score['n'], 'pair')}"
+        f"on {counted(score['n'], 'claim' if 'balanced_accuracy' in score else 'pair')}"
     )
+    if "balanced_accuracy" in score:
+        head += f", balanced accuracy {score['balanced_accuracy']:.2%}"
     if "skipped" in score:
         head += f", {counted(score['skipped'], 'row')} skipped"
     if score.get("two_way"):

@@ -12,15 +12,15 @@ from kerasnli.readers.columns import candidates
 from kerasnli.readers.pairs import Pair
 from kerasnli.readers.rows import TwoReadings
 from kerasnli.readers.table import excerpt
-from kerasnli.readers.text_files import Claims, PassagesAndClaims, read_document, stream_texts
-from kerasnli.tasks.checking import SentenceVerdict, Verdict, check_each
-from kerasnli.tasks.inputs import (
+from kerasnli.readers.task_inputs import (
     MAX_CHARACTERS,
     read_claim,
     read_each,
     read_passage,
     read_passages,
 )
+from kerasnli.readers.text_files import Claims, PassagesAndClaims, read_document, stream_texts
+from kerasnli.tasks.checking import SentenceVerdict, Verdict, check_each
 from kerasnli.tasks.passages import unwrapped
 
 HELP = "say whether a passage supports each claim, and show the evidence"

@@ -9,8 +9,8 @@ from kerasnli.cli import answering
 from kerasnli.cli.writer import shares
 from kerasnli.errors import InputError
 from kerasnli.readers.pairs import Pair
+from kerasnli.readers.task_inputs import read_text
 from kerasnli.readers.text_files import Texts, stream_texts
-from kerasnli.tasks.inputs import read_text
 from kerasnli.tasks.zero_shot import TEMPLATE, Classification, ZeroShot
 
 HELP = "give a text one of your own labels, with no training"

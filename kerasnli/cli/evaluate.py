@@ -5,11 +5,11 @@ import json
 
 from kerasnli.cli import options
 
-HELP = "score a run on labelled pairs"
+HELP = "score a run on labelled pairs, or its check on labelled claims"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("file", metavar="FILE", help="labelled pairs, or tfds:NAME/SPLIT")
+    parser.add_argument("file", metavar="FILE", help="labelled pairs or claims, or tfds:NAME/SPLIT")
     parser.add_argument("--json", action="store_true", help="print the result as JSON")
     options.add_run_arguments(parser)
 

@@ -116,7 +116,9 @@ def _score(
     failure, usable = None, False
     for chunk in chunks:
         try:
-            encoded = trained.preprocessor.encode(chunk, skip_bad_rows=bool(args.skip_bad_rows))
+            encoded = trained.encode_pairs(
+                chunk, args.explain, skip_bad_rows=bool(args.skip_bad_rows)
+            )
         except InputError as error:
             if not args.skip_bad_rows:
                 raise

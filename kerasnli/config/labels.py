@@ -11,13 +11,14 @@ from kerasnli.constants import LABELS, TWO_WAY
 # The usual ways to write each label of inference.
 SPELLINGS = {
     **{name: name for name in LABELS},
-    **dict.fromkeys(("entail", "entails", "entailed"), "entailment"),
+    **dict.fromkeys(("entail", "entails", "entailed", "supported"), "entailment"),
+    "unsupported": TWO_WAY[1],
     **dict.fromkeys(("contradict", "contradicts", "contradictory"), "contradiction"),
     **{
         f"{no}{gap}{yes}": TWO_WAY[1]
         for no in ("not", "non", "no")
         for gap in ("_", "-", " ", "")
-        for yes in ("entailment", "entails", "entailed")
+        for yes in ("entailment", "entails", "entailed", "supported")
     },
 }
 _WHOLE_NUMBER = re.compile(r"([-+]?[0-9]{1,9})(?:[.,]0*)?")

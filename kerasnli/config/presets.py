@@ -63,7 +63,7 @@ _FINE_TUNING_RANK = 16
 _LSTM = ("states", "layers")
 _STACK = (*_LSTM, "stack", "trees")
 
-PRETRAINED_MODEL, CHECKPOINT_MODEL = "tree-deberta", "deberta"
+PRETRAINED_MODEL, CHECKPOINT_MODEL, CHECKER_MODEL = "tree-deberta", "deberta", "checker"
 HASHED_WORDS = 1024  # In the `fast` recipe. The papers give all unknown words one vector.
 _OVER_BACKBONE: Settings = {
     "leaves": DEFAULT_LEAVES,
@@ -114,9 +114,19 @@ class Preset:
         return "backbone" in self.has
 
     @property
+    def reads_documents(self) -> bool:
+        """Whether it is meant for long premises, and tags the wrong words of a hypothesis."""
+        return "tagger" in self.has
+
+    @property
+    def decides_by_trees(self) -> bool:
+        """Whether its answer depends on the trees. If not, only `explain` and `check` parse."""
+        return self.uses_trees and not self.reads_documents
+
+    @property
     def explains(self) -> bool:
         """Whether the parts of a hypothesis attend over the premise."""
-        return not {"attention", "alignment", "phrases"}.isdisjoint(self.has)
+        return not {"attention", "alignment", "phrases", "tagger"}.isdisjoint(self.has)
 
 
 def _spinn(summary: str, source: str, **settings: Any) -> Preset:
@@ -213,6 +223,13 @@ PRESETS = {
     ),
     CHECKPOINT_MODEL: Preset(
         ("backbone",), "DeBERTa-v3 alone", "He et al. 2021", _OVER_BACKBONE, stored_as="Deberta"
+    ),
+    CHECKER_MODEL: Preset(
+        ("backbone", "trees", "tagger"),
+        "DeBERTa-v3, a tagger of wrong words",
+        "ours, over He et al. 2021",
+        {**_OVER_BACKBONE, "lora_rank": _FINE_TUNING_RANK, "learning_rate": 5e-4, "batch_size": 32},
+        stored_as="Checker",
     ),
 }
 

@@ -17,7 +17,8 @@ class _Joined(PairSet):
     parts: Sequence[PairSet] = ()
 
     def where(self, pair: Pair) -> str:
-        return next(part for part in self.parts if any(p is pair for p in part.pairs)).where(pair)
+        holders = (part for part in self.parts if any(p is pair for p in part.pairs))
+        return PairSet.where(next(holders, self), pair)
 
 
 def join(parts: Sequence[PairSet]) -> PairSet:

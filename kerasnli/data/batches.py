@@ -9,6 +9,9 @@ from kerasnli.text.pieces import PieceTokenizer
 
 Batch = dict[str, tf.Tensor]
 SIDES = ("premise", "hypothesis")
+# What a batch to learn from may say beside its labels.
+OPEN = "is_open"  # [batch]: whether any label but entailment is right.
+TAGS = "hypothesis_tags"  # [batch, words]: 1 for a wrong word, -1 for a right one, and else 0.
 
 
 class Numbered(NamedTuple):

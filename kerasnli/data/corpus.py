@@ -73,6 +73,9 @@ class Corpus:
         digest = hashlib.sha256(" ".join(table.spellings).encode())
         for array in (table.tokens, table.transitions, self.premise, self.hypothesis, self.labels):
             digest.update(array.tobytes())
+        for row, pair in enumerate(self.pairs.pairs):
+            if pair.spans or pair.is_open:
+                digest.update(ascii((row, pair.spans, pair.is_open)).encode())
         return digest.hexdigest()
 
 

@@ -9,11 +9,12 @@ import numpy as np
 import tensorflow as tf
 
 from kerasnli.data.batch_order import BatchOrder
-from kerasnli.data.batches import SIDES, Batch, Numbered, make_batch, padded
+from kerasnli.data.batches import OPEN, SIDES, TAGS, Batch, Numbered, make_batch, padded
 from kerasnli.data.corpus import Corpus
 from kerasnli.data.piece_table import PieceTable
 from kerasnli.errors import InputError
 from kerasnli.text.chunks import MAX_ROWS, chunk_bounds
+from kerasnli.text.places import token_places
 from kerasnli.text.vocabulary import Vocabulary
 
 _BACKBONE_ROWS = 96  # With more, its largest tensors fall out of the processor's cache.
@@ -169,7 +170,26 @@ class EncodedPairs:
 
     @cached_property
     def _traced_load(self) -> Callable:
-        return tf.function(self.load, autograph=False)  # Once for all datasets.
+        pairs, table = self.corpus.pairs.pairs, self.corpus.sentences
+        is_open, lengths = np.array([pair.is_open for pair in pairs]), self.word_counts()[:, 1]
+        starts, tags = np.cumsum(lengths) - lengths, np.zeros(lengths.sum(), np.int8)
+        for row in (row for row, pair in enumerate(pairs) if pair.spans):
+            tokens = table.tree(self.corpus.hypothesis[row]).tokens
+            for at, (start, end) in enumerate(token_places(pairs[row].hypothesis, tokens)):
+                is_wrong = any(first < end and start < last for first, last in pairs[row].spans)
+                tags[starts[row] + at] = 1 if is_wrong else -1
+
+        def load(rows: tf.Tensor) -> tuple[Batch, tf.Tensor]:
+            batch, labels = self.load(rows)
+            if is_open.any():
+                batch[OPEN] = tf.gather(is_open, rows)
+            if tags.any():
+                batch[TAGS] = padded(
+                    tf.constant(tags), tf.gather(starts, rows), tf.gather(lengths, rows)
+                )
+            return batch, labels
+
+        return tf.function(load, autograph=False)  # Once for all datasets.
 
     def _loaded(self, batches: tf.data.Dataset) -> tf.data.Dataset:
         options = tf.data.Options()

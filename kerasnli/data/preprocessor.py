@@ -14,7 +14,7 @@ from kerasnli.constants import MARKS, MAX_TEXT_BYTES, MAX_TOKENS
 from kerasnli.data.corpus import Corpus, build_corpus
 from kerasnli.data.piece_table import PieceTable
 from kerasnli.data.pipeline import EncodedPairs
-from kerasnli.data.sentences import count_tokens, utf8
+from kerasnli.data.sentences import analyse, count_tokens, utf8
 from kerasnli.errors import InputError
 from kerasnli.files import atomic_path
 from kerasnli.readers.pairs import PairSet
@@ -22,6 +22,7 @@ from kerasnli.storage import manifest
 from kerasnli.storage.hub import TOKENIZER, Checkpoint
 from kerasnli.text.pieces import PieceTokenizer
 from kerasnli.text.tree_source import TreeSource
+from kerasnli.text.trees import Tree
 from kerasnli.text.vocabulary import Vocabulary
 
 
@@ -102,6 +103,10 @@ class Preprocessor:
             return EncodedPairs(corpus, self.vocabulary)
         table = PieceTable(corpus, self.pieces, self.limit, self.pools_words, skip_bad_rows)
         return EncodedPairs(table.corpus, self.vocabulary, table)
+
+    def tree(self, text: str) -> Tree:
+        """A sentence's tokens and its tree."""
+        return analyse([], [text], self.trees).tree(0)
 
     @property
     def room(self) -> int:

@@ -11,7 +11,7 @@ import tensorflow as tf
 
 from kerasnli.constants import MAX_TOKENS
 from kerasnli.engine.packing import HOST
-from kerasnli.readers.text_lists import listed
+from kerasnli.readers.values import listed
 from kerasnli.text.parser import Parser
 from kerasnli.text.tokenizer import fold, tokenize
 from kerasnli.text.transitions import fixed_shape

@@ -1,6 +1,6 @@
 """The encoder, the matcher and the head of each preset. `config/presets.py` has their settings."""
 
-from kerasnli.config.presets import CHECKPOINT_MODEL, PRETRAINED_MODEL
+from kerasnli.config.presets import CHECKER_MODEL, CHECKPOINT_MODEL, PRETRAINED_MODEL
 from kerasnli.models import encoders, heads, matchers, pretrained
 from kerasnli.models.parts import Encoder, Head, Matcher
 
@@ -23,6 +23,7 @@ PARTS: dict[str, tuple[type[Encoder], type[Matcher], type[Head]]] = {
         pretrained.AlignBesideVerdict,
         pretrained.CorrectingHead,
     ),
+    CHECKER_MODEL: (pretrained.WholePair, pretrained.TagsBesideVerdict, pretrained.CorrectingHead),
     CHECKPOINT_MODEL: (
         pretrained.WholePair,
         pretrained.RootBesideVerdict,

@@ -10,7 +10,7 @@ import tensorflow as tf
 from kerasnli.backbones.deberta import DebertaBackbone
 from kerasnli.config import RunConfig
 from kerasnli.constants import FORMAT_VERSION, UNKNOWN_ID
-from kerasnli.data.batches import Batch
+from kerasnli.data.batches import OPEN, Batch
 from kerasnli.data.preprocessor import Preprocessor
 from kerasnli.engine.plans import Sentences
 from kerasnli.models import objective
@@ -114,11 +114,21 @@ class PairTask(SingleTraceModel):
         sample_weight: Any = None,
         training: bool = True,
     ) -> tf.Tensor:
-        loss_of = super().compute_loss
+        loss_of, y = super().compute_loss, self._settled(x, y, y_pred)
         if not training:
             return loss_of(x, y, y_pred, sample_weight, training)
         losses = [loss_of(x, y, vote, sample_weight, training) for vote in self.votes(x, y_pred)]
         return objective.training_loss(losses, y_pred, self.trainable_weights, self.config.l2)
+
+    def compute_metrics(self, x: Any, y: Any, y_pred: Any, sample_weight: Any = None) -> Any:
+        return super().compute_metrics(x, self._settled(x, y, y_pred), y_pred, sample_weight)
+
+    def _settled(self, inputs: Batch | None, labels: Any, answer: tf.Tensor) -> Any:
+        """Where a label says only "not entailed", the likeliest such label counts as right."""
+        if not inputs or OPEN not in inputs or labels.shape.rank > 1:
+            return labels
+        others = answer - tf.one_hot(self.config.labels.find("entailment"), answer.shape[1], 2.0)
+        return tf.where(inputs[OPEN], tf.argmax(others, 1, labels.dtype), labels)
 
     def votes(self, inputs: Batch | None, answer: tf.Tensor) -> list[tf.Tensor]:
         """The answers that learn, each from a loss of its own, given the model's `answer`."""

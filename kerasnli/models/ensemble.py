@@ -37,7 +37,8 @@ class Ensemble(PairTask):
         if not alignments:
             return Match(features)
         weights = _mean([alignment.weights for alignment in alignments])
-        return Match(features, alignments[0]._replace(weights=weights))
+        faults = None if matches[0].faults is None else _mean([match.faults for match in matches])
+        return Match(features, alignments[0]._replace(weights=weights), faults)
 
     def encode_packed(self, sentences: Sentences) -> tf.Tensor:
         return tf.concat([member.encode_packed(sentences) for member in self.members], axis=1)

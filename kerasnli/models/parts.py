@@ -16,7 +16,7 @@ import tensorflow as tf
 
 from kerasnli.config import RunConfig
 from kerasnli.constants import SHIFT, UNKNOWN_ID
-from kerasnli.data.batches import SIDES, Batch
+from kerasnli.data.batches import SIDES, TAGS, Batch
 from kerasnli.engine.packing import HOST
 from kerasnli.engine.plans import Sentences
 from kerasnli.layers import Constituents
@@ -35,6 +35,7 @@ class Match(NamedTuple):
 
     features: tf.Tensor  # [batch, width]
     alignment: Alignment | None = None
+    faults: tf.Tensor | None = None  # [batch, hypothesis words]: how likely each is to be wrong.
 
 
 class PackedPairs:
@@ -44,10 +45,11 @@ class PackedPairs:
         both: The premises and then the hypotheses, so that one loop encodes them all.
         ids: The words of `both`, [2 * batch, words].
         states: What the backbone made of the batch, if there is one. See `backbone_states`.
+        tags: Which words of the hypotheses are wrong, if the batch says. See `WordTagger`.
     """
 
     def __init__(self, batch: Batch, config: RunConfig, states: Batch) -> None:
-        self.states = states
+        self.states, self.tags = states, batch.get(TAGS)
         names = [f"{side}_{part}" for side in SIDES for part in ("ids", "transitions")]
         with tf.device(HOST):
             batch = {name: tf.cast(batch[name], tf.int32) for name in names}

@@ -9,10 +9,14 @@ from kerasnli.constants import LABELS
 from kerasnli.data.batches import SIDES, Batch
 from kerasnli.engine.packing import pack
 from kerasnli.layers import Constituents
+from kerasnli.layers.attention import MASKED_SCORE
 from kerasnli.layers.correction import Correction
 from kerasnli.layers.tree_comparison import TreeComparison
 from kerasnli.layers.vector_encoder import VectorEncoder
+from kerasnli.layers.word_tagger import WordTagger
 from kerasnli.models.parts import Alignment, Encoder, Head, Match, Matcher, PackedPairs, stack
+
+_SHARPNESS = 30.0  # Times a cosine, it is an attention score.
 
 
 def backbone_states(backbone: DebertaBackbone, batch: Batch) -> Batch:
@@ -25,14 +29,18 @@ def backbone_states(backbone: DebertaBackbone, batch: Batch) -> Batch:
         return batch
     output = backbone(batch["pieces"], batch["piece_counts"])
     states = {"pair_vector": output.pair_vector, "verdict": output.verdict}
-    places = tf.range(tf.shape(batch["pieces"])[1])
     for side in SIDES:
         bounds = batch.get(f"{side}_word_pieces")
         if bounds is not None:
-            within = tf.cast((bounds[..., :1] <= places) & (places < bounds[..., 1:]), tf.float32)
+            within = tf.cast(_within(bounds, tf.shape(batch["pieces"])[1]), tf.float32)
             shares = within / tf.maximum(tf.reduce_sum(within, axis=2, keepdims=True), 1)
             states[f"{side}_vectors"] = tf.cast(shares, output.states.dtype) @ output.states
     return states
+
+
+def _within(bounds: tf.Tensor, length: tf.Tensor) -> tf.Tensor:
+    # [batch, parts, 2] -> [batch, parts, length]
+    return (bounds[..., :1] <= tf.range(length)) & (tf.range(length) < bounds[..., 1:])
 
 
 class LeafTreeLSTM(Encoder):
@@ -93,6 +101,35 @@ class RootBesideVerdict(Matcher):
 
     def match(self, both: Constituents, pairs: PackedPairs, training: bool) -> Match:
         return Match(tf.concat([tf.cast(both.root, tf.float32), pairs.states["verdict"]], axis=1))
+
+
+class TagsBesideVerdict(RootBesideVerdict):
+    """Also tags the hypothesis's wrong words, and shows which constituents are alike.
+
+    A constituent's state is the mean of its words' middle tap. That attention learns nothing, and
+    the answer does not depend on it.
+    """
+
+    def __init__(self, config: RunConfig, state_width: int) -> None:
+        super().__init__(config, state_width)
+        self._middle = slice(state_width, 2 * state_width)
+        self.tagger = WordTagger()
+        self.tagger.build((None, None, TAPS * state_width))
+
+    def match(self, both: Constituents, pairs: PackedPairs, training: bool) -> Match:
+        words = [pairs.states[f"{side}_vectors"] for side in SIDES]
+        spans = pairs.both.all_trees.forest.spans
+        vectors = tf.cast(stack(*(side[..., self._middle] for side in words)), tf.float32)
+        phrases = tf.cast(_within(spans, tf.shape(vectors)[1]), tf.float32) @ vectors
+        premises, hypotheses = tf.split(tf.math.l2_normalize(phrases, axis=2), 2)
+        seen, seeing = tf.split(tf.cast(spans[..., 1] > 0, tf.float32), 2)
+        scores = _SHARPNESS * tf.matmul(hypotheses, premises, transpose_b=True)
+        weights = tf.nn.softmax(scores + MASKED_SCORE * (1 - seen[:, None])) * seeing[..., None]
+        return Match(
+            super().match(both, pairs, training).features,
+            Alignment(weights, *tf.split(spans, 2)),
+            self.tagger(words[1], pairs.tags if training else None),
+        )
 
 
 class CorrectingHead(Head):

@@ -10,14 +10,20 @@ from kerasnli.errors import InputError
 from kerasnli.readers.table import excerpt
 
 _SENTENCES = ("premise", "hypothesis")
+_OF_CLAIMS = (("passage", "passages", "contexts", "document", "doc"), ("claim",))
 # For each role, groups of names. The first group that is present wins.
 _NAMES: dict[str, Sequence[Sequence[str]]] = {
     "premise": [
         ("premise", "sentence1", "sentence_A", "text_a", "text1"),
         ["context"],
         ["question1"],
+        _OF_CLAIMS[0],
     ],
-    "hypothesis": [("hypothesis", "sentence2", "sentence_B", "text_b", "text2"), ["question2"]],
+    "hypothesis": [
+        ("hypothesis", "sentence2", "sentence_B", "text_b", "text2"),
+        ["question2"],
+        _OF_CLAIMS[1],
+    ],
     # Beside any of the others, "label" is often a prediction, a first draft or a bare number.
     "label": [
         [name]
@@ -54,7 +60,12 @@ class OtherTexts(ReadOptions):
 
 
 class Columns(NamedTuple):
-    """Column names, as the source spells them. `rivals` may hold the label too."""
+    """Column names, as the source spells them.
+
+    Attributes:
+        rivals: They may hold the label too.
+        of_claims: Whether the texts are documents and claims to check, and not two sentences.
+    """
 
     premise: str
     hypothesis: str
@@ -62,6 +73,8 @@ class Columns(NamedTuple):
     premise_parse: str | None
     hypothesis_parse: str | None
     rivals: Sequence[str]
+    of_claims: bool = False
+    spans: str | None = None
 
 
 @lru_cache(maxsize=1024, typed=True)
@@ -122,6 +135,10 @@ def find_columns(names: Sequence[str], options: ReadOptions, labelled: bool) -> 
             "Give both --premise-column and --hypothesis-column."
         )
     label = find("label") if labelled else None
+    of_claims = any(
+        _matching([name], usual) and not getattr(options, f"{role}_column")
+        for role, name, usual in zip(_SENTENCES, (premise, hypothesis), _OF_CLAIMS, strict=True)
+    )
     others = [name for name in names if name not in (premise, hypothesis, label)]
     return Columns(
         premise,
@@ -130,6 +147,8 @@ def find_columns(names: Sequence[str], options: ReadOptions, labelled: bool) -> 
         _find_parse(names, "premise", premise, options.premise_parse_column),
         _find_parse(names, "hypothesis", hypothesis, options.hypothesis_parse_column),
         list(filter(is_rival, others)) if labelled and not options.label_column else [],
+        of_claims,
+        next(iter(_matching(others, ["spans"])), None) if of_claims else None,
     )
 
 

@@ -58,7 +58,7 @@ class LabelReader:
         numbered: bool = True,
     ) -> None:
         self.labels = options.labels or LABELS
-        self._options, self._two_way = options, two_way
+        self._options, self._two_way, self._of_claims = options, two_way, False
         self._map = {label_key(old): new for old, new in (options.label_map or {}).items()}
         keys = [label_key(name) for name in self.labels]
         self._indices = _spellings_of(keys)
@@ -77,6 +77,28 @@ class LabelReader:
         self._resolve = lru_cache(maxsize=1024)(self._look_up)
         for number in range(len(self._class_names)):  # A class counts even if no row has it.
             self._counts[self._resolve(str(number))[0]] = 0
+
+    def expect_claims(self) -> None:
+        """Lets "unsupported" stand beside the usual three, and the other way round.
+
+        Sets of claims number their labels either way, so a bare number is no longer guessed at.
+        """
+        if self._of_claims:
+            return
+        self._of_claims, self._two_way = True, False
+        self._order = self._options.label_order or ()
+        wider = self._indices.get("neutral", self._indices.get(TWO_WAY[1]))
+        if wider is not None:
+            others = (key for key, name in SPELLINGS.items() if name != "entailment")
+            self._indices = dict.fromkeys(others, wider) | self._indices
+        self._resolve.cache_clear()
+
+    def is_open(self, value: object) -> bool:
+        """Whether a label that was read says only "not entailed", where the labels say more."""
+        name, index = self._resolve(_text(value))
+        return SPELLINGS.get(label_key(name)) == TWO_WAY[1] and index == self._indices.get(
+            "neutral"
+        )
 
     def read(self, value: object) -> int | None:
         """Returns an index into the labels, or None for a mark such as `-`, -1 or nothing."""
@@ -108,7 +130,7 @@ class LabelReader:
         known = {key for key, index in keys.items() if index not in (None, -1)}
         meant = {SPELLINGS.get(key) or _LETTERS.get(key) for key in keys}
         placed = sorted(key for key in known if key not in self._indices)
-        is_two_way = TWO_WAY[1] in meant and self._options.labels is None
+        is_two_way = TWO_WAY[1] in meant and self._options.labels is None and not self._of_claims
         has_others = bool(set(placed) - {"0"} or meant & set(LABELS[1:]))
         if is_two_way and self._two_way and has_others:
             raise InputError(

@@ -17,6 +17,8 @@ class Pair:
         fields: The source's whole row by column name, where the reader was asked to keep it.
         parse_fault: Why a given parse could not be read, where the reader left that to the run.
         passages: In place of the premise, where the hypothesis is a claim to check.
+        spans: The characters of the hypothesis that are unsupported, where that is known.
+        is_open: Whether its label says only "not entailed". `label` is then that of "neutral".
     """
 
     premise: str
@@ -28,6 +30,8 @@ class Pair:
     fields: dict[str, Any] | None = None
     parse_fault: str | None = None
     passages: tuple[str, ...] = ()
+    spans: tuple[tuple[int, int], ...] = ()
+    is_open: bool = False
 
 
 @dataclass

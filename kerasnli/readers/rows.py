@@ -13,6 +13,7 @@ from kerasnli.readers.decoding import NOT_TEXT, is_text
 from kerasnli.readers.labels import LabelReader, UnknownLabel
 from kerasnli.readers.pairs import Pair, PairSet
 from kerasnli.readers.table import Table, excerpt
+from kerasnli.readers.task_inputs import read_claim, read_passages, read_spans
 from kerasnli.readers.unread_labels import UnreadLabels
 from kerasnli.readers.values import plain_value, read_parse, read_sentence
 
@@ -65,13 +66,21 @@ class PairReader:
                     raise row
                 columns = fixed or columns_of(tuple(row))
                 column = columns.label or ""
+                if columns.of_claims:
+                    labels.expect_claims()
                 label = _label(row, columns, labels)
                 if self.partly and not column and not self.options.unlabelled:
                     unread.see(row, columns)
                 if self.labelled and label is None and not self.partly:
                     chunk.unlabelled += 1
                 elif not first_unknown:  # From then on, labels are only counted for the message.
-                    pair = self._pair(row, columns, label, number, pair)
+                    if columns.of_claims:
+                        is_open = label is not None and labels.is_open(row[column])
+                        pair = _claim(
+                            row, columns, Pair("", "", label, line=number, is_open=is_open)
+                        )
+                    else:
+                        pair = self._pair(row, columns, label, number, pair)
                     if len(chunk) == size:
                         yield chunk
                         chunk = replace(chunk, pairs=[], unlabelled=0, bad_rows=[])
@@ -98,7 +107,14 @@ class PairReader:
     def _columns(self, names: Sequence[str]) -> Columns:
         may_lack = self.partly and (self.options.unlabelled or not self.options.label_column)
         lacks = may_lack and not candidates(names, "label", self.options)
-        return find_columns(names, self.options, self.labelled and not lacks)
+        columns = find_columns(names, self.options, self.labelled and not lacks)
+        if columns.of_claims and not self.labelled:
+            raise InputError(
+                f"{excerpt(columns.premise)} and {excerpt(columns.hypothesis)} are columns for "
+                "`kerasnli check`. If they hold two sentences, name them with --premise-column "
+                "and --hypothesis-column."
+            )
+        return columns
 
     def _pair(
         self,
@@ -126,6 +142,12 @@ class PairReader:
                 fault = fault or str(error)
         fields = fields_of(row) if self.keep_fields else None
         return Pair(premise, hypothesis, label, parses[0], parses[1], number, fields, fault)
+
+
+def _claim(row: Mapping[str, Any], columns: Columns, pair: Pair) -> Pair:
+    passages, claim = read_passages(row[columns.premise]), read_claim(row[columns.hypothesis])
+    spans = read_spans(row[columns.spans], claim) if columns.spans else ()
+    return replace(pair, premise=passages[0], hypothesis=claim, passages=passages, spans=spans)
 
 
 def _label(row: Mapping[str, Any], columns: Columns, labels: LabelReader) -> int | None:

@@ -2,14 +2,19 @@
 
 import math
 import re
+from collections.abc import Iterable, KeysView, Mapping, Set
 from functools import lru_cache
 from typing import Any
+
+import numpy as np
 
 from kerasnli.constants import MAX_TEXT_BYTES
 from kerasnli.errors import InputError
 from kerasnli.readers.decoding import NOT_TEXT, is_text
 from kerasnli.readers.table import excerpt
 from kerasnli.text.trees import format_tree, is_penn_tag, read_penn_tree, tidy_tree
+
+Texts = str | Iterable[str]
 
 _INVISIBLE = " \t\n\u00a0\u00ad\u200b\u200c\u200d\u200e\u200f\u2060\ufeff"
 _PANDAS_GAPS = ("NAType", "NaTType")
@@ -73,3 +78,23 @@ def as_string(value: Any, role: str) -> str:
     if not is_text(value):
         raise InputError(f"the {role} {NOT_TEXT}")
     return value
+
+
+def listed(texts: Texts, name: str) -> list:
+    """The sentences as a list. The reader then checks each."""
+    if isinstance(texts, Mapping | Set) and not isinstance(texts, KeysView):
+        raise InputError(
+            f"the {name} must be a list, not a {type(texts).__name__}. "
+            "Pass the column or the values that you mean."
+        )
+    if len(getattr(texts, "shape", ())) > 1:
+        raise InputError(f"the {name} must be one column, not a table of shape {texts.shape}.")  # type: ignore[union-attr]
+    if hasattr(texts, "numpy"):
+        texts = texts.numpy()
+    return [texts] if is_lone(texts) else list(texts)
+
+
+def is_lone(texts: object) -> bool:
+    """Whether it is one text, and not several."""
+    is_scalar = getattr(texts, "shape", None) == () or not np.iterable(texts)
+    return isinstance(texts, str | bytes) or is_scalar

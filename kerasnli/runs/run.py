@@ -1,29 +1,39 @@
 """A trained model that takes text."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import starmap, zip_longest
 from pathlib import Path
 
 import numpy as np
+import tensorflow as tf
 
 from kerasnli.config import LabelSet, RunConfig
 from kerasnli.data.pipeline import EncodedPairs
 from kerasnli.data.preprocessor import Preprocessor
+from kerasnli.data.sentences import utf8
 from kerasnli.errors import InputError
 from kerasnli.models.base import PairTask
 from kerasnli.models.factory import seeded_model
 from kerasnli.outputs import output_folder
-from kerasnli.readers.text_lists import Texts, listed, pairs_of_texts
+from kerasnli.readers.pairs import Pair, PairSet
+from kerasnli.readers.task_inputs import read_claim, read_each, read_passages, read_text
+from kerasnli.readers.text_lists import pairs_of_texts
+from kerasnli.readers.values import Texts, listed
 from kerasnli.runs.explanation import Explanation
 from kerasnli.runs.matching import matched
 from kerasnli.runs.scoring import Answers, Scorer
 from kerasnli.runs.writing import write_description, write_weights
-from kerasnli.serving.signatures import Signatures
+from kerasnli.serving.in_process import InProcess
+from kerasnli.serving.signatures import JUDGE, Signatures
 from kerasnli.storage import weights
 from kerasnli.tasks.checking import Verdict, check_each
-from kerasnli.tasks.inputs import read_claim, read_each, read_passages, read_text
+from kerasnli.tasks.predictor import Judgement
 from kerasnli.tasks.zero_shot import TEMPLATE, Classification, ZeroShot
+from kerasnli.text.tree_source import TreeSource
+
+_FEW = 16
 
 
 @dataclass(frozen=True)
@@ -72,15 +82,26 @@ class Run:
         Each side is a list, a Series, an array or the like. A lone string goes with every row of
         the other side.
         """
-        pairs = self._encode_texts(premises, hypotheses)
-        if pairs is None:
+        judgements = self.judge(premises, hypotheses)
+        return [Prediction.of(each.probabilities, self.labels) for each in judgements]
+
+    def judge(self, premises: Texts, hypotheses: Texts) -> list[Judgement]:
+        """`predict` as arrays, with the words' tags if the model has those."""
+        if (pairs := pairs_of_texts(premises, hypotheses)) is None:
             return []
-        return [Prediction.of(row, self.labels) for row in self.probabilities(pairs)]
+        # Few pairs go through one function of strings. A bad one is named by the longer way.
+        if len(pairs) <= _FEW and not (self.model.xla or tf.config.functions_run_eagerly()):
+            texts = [(utf8(pair.premise), utf8(pair.hypothesis)) for pair in pairs.pairs]
+            rows = self.signatures.answer(JUDGE, texts)
+            if not any(row["error"] for row in rows):
+                return [Judgement(row["probabilities"], row.get("faults")) for row in rows]
+        answers = self.answers(self.encode_pairs(pairs))
+        return list(starmap(Judgement, zip_longest(answers.probabilities, answers.faults)))
 
     def explain(self, premises: Texts, hypotheses: Texts) -> list[Explanation]:
         """Gives an attention model's weights, with the text of each constituent."""
-        pairs = self._encode_texts(premises, hypotheses)
-        return [] if pairs is None else self.explanations(pairs)
+        pairs = pairs_of_texts(premises, hypotheses)
+        return [] if pairs is None else self.explanations(self.preprocessor.encode(pairs))
 
     def check(self, passage: Texts, claims: Texts) -> list[Verdict]:
         """Says whether a passage, or a list of them, supports each claim, and where.
@@ -117,8 +138,13 @@ class Run:
         """Gives a sentence encoder's vectors, [sentences, width]."""
         if not self.model.encodes:
             raise InputError(f'"{self.config.model}" reads a pair, so it has no sentence vectors.')
-        pairs = self._encode_texts(*[listed(sentences, "sentences")] * 2)
-        return self._scorer.vectors(pairs)
+        pairs = pairs_of_texts(*[listed(sentences, "sentences")] * 2)
+        return self._scorer.vectors(None if pairs is None else self.preprocessor.encode(pairs))
+
+    def encode_pairs(self, pairs: PairSet, explain: bool = False, **options: bool) -> EncodedPairs:
+        """The preprocessor's `encode`, which parses only if the answer or `explain` needs trees."""
+        parses = explain or self.config.preset.decides_by_trees
+        return (self.preprocessor if parses else self._unparsed).encode(pairs, **options)
 
     def answers(
         self, pairs: EncodedPairs, features: bool = False, explain: bool = False
@@ -154,7 +180,8 @@ class Run:
         run = self._in_float32()
 
         def predict(*texts: list[str]) -> np.ndarray:
-            return np.array([list(p.probabilities.values()) for p in run.predict(*texts)])
+            pairs = PairSet(list(map(Pair, *texts)))  # Not through a signature, which it checks.
+            return run.probabilities(run.encode_pairs(pairs))
 
         return export(Signatures(run.model, run.preprocessor), Path(folder), predict)
 
@@ -177,6 +204,11 @@ class Run:
     def _scorer(self) -> Scorer:
         return Scorer(self.model)
 
-    def _encode_texts(self, premises: Texts, hypotheses: Texts) -> EncodedPairs | None:
-        pairs = pairs_of_texts(premises, hypotheses)
-        return None if pairs is None else self.preprocessor.encode(pairs)
+    @cached_property
+    def signatures(self) -> InProcess:
+        """An export's functions, in this process."""
+        return InProcess(Signatures(self.model, self.preprocessor))
+
+    @cached_property
+    def _unparsed(self) -> Preprocessor:
+        return replace(self.preprocessor, trees=TreeSource("right"))

@@ -22,6 +22,7 @@ class Answers(NamedTuple):
     probabilities: np.ndarray  # [pairs, labels]
     features: np.ndarray  # [pairs, width]: the head's input.
     explanations: list[Explanation]
+    faults: list[np.ndarray]  # If the model tags words: those of each hypothesis.
 
 
 class Scorer:
@@ -32,11 +33,17 @@ class Scorer:
             match = model.match(batch)
             return model.classify(match.features), match
 
+        def unexplained(batch: Batch) -> tuple[tf.Tensor, Match]:
+            probabilities, match = answer(batch)
+            return probabilities, match._replace(alignment=None)
+
         def encode(batch: Batch) -> tf.Tensor:
             return model.encode(batch["premise_ids"], batch["premise_transitions"])
 
         self._model, self._answer = model, _traced(answer, model)
         self._encode = _traced(encode, model)
+        is_apart = model.config.preset.reads_documents  # Its answer needs no attention.
+        self._unexplained = _traced(unexplained, model) if is_apart else self._answer
 
     def answers(
         self,
@@ -51,19 +58,23 @@ class Scorer:
             only: Some of the pairs' `scoring_rows`, to leave the others out.
         """
 
+        answer = self._answer if explain else self._unexplained
+
         def of_batch(rows: np.ndarray) -> Answers:
-            probabilities, match = self._answer(pairs.load(rows)[0])
+            probabilities, match = answer(pairs.load(rows)[0])
             made = explanations(match.alignment, pairs, rows, self._model.config) if explain else []
             kept = match.features.numpy() if features else np.empty((len(rows), 0))
-            return Answers(probabilities.numpy(), kept, list(made))
+            faults = [] if match.faults is None else list(match.faults.numpy())
+            return Answers(probabilities.numpy(), kept, list(made), faults)
 
         batches, order = _map_batches(of_batch, only or pairs.scoring_rows())
-        probabilities, kept, made = zip(*batches, strict=True)
+        probabilities, kept, *listed = zip(*batches, strict=True)
         if not all(np.isfinite(part).all() for part in probabilities):
             raise InputError("the model's answers are not finite, so its weights are damaged.")
-        each = [explanation for part in made for explanation in part]
+        made, faults = ([item for part in parts for item in part] for parts in listed)
         arrays = (np.concatenate(parts)[order] for parts in (probabilities, kept))
-        return Answers(next(arrays), next(arrays), [each[n] for n in order] if explain else [])
+        lists = ([items[n] for n in order] if items else [] for items in (made, faults))
+        return Answers(next(arrays), next(arrays), next(lists), next(lists))
 
     def vectors(self, pairs: EncodedPairs | None) -> np.ndarray:
         """The premises' sentence vectors."""

@@ -17,13 +17,13 @@ from starlette.requests import ClientDisconnect
 
 from kerasnli import __version__
 from kerasnli.config.reading import comma_list
-from kerasnli.readers.text_lists import listed
+from kerasnli.readers.task_inputs import read_claim, read_each, read_passages, read_text
+from kerasnli.readers.values import listed
 from kerasnli.server import forms
 from kerasnli.server.access import Access
 from kerasnli.server.gate import Gate, read_body
 from kerasnli.server.model import Served, SharedRun
 from kerasnli.tasks.checking import Verdict, check_each
-from kerasnli.tasks.inputs import read_claim, read_each, read_passages, read_text
 from kerasnli.tasks.zero_shot import Classification, ZeroShot
 
 _PAGE = Path(__file__).with_name("page")

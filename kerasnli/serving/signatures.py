@@ -20,10 +20,11 @@ from kerasnli.serving.requests import (
 )
 from kerasnli.text.spacing import written
 from kerasnli.text.tokenizer import fold
-from kerasnli.text.transitions import to_brackets
+from kerasnli.text.transitions import fixed_shape, to_brackets
 
 # `explain` pads every row to the batch's longest, and a server's batch holds other clients' rows.
 MAX_PADDED_TOKENS = 100
+JUDGE = "judge"
 
 _STRINGS = tf.TensorSpec([None], tf.string)
 _TOKENS = tf.RaggedTensorSpec([None, None], tf.string)
@@ -59,6 +60,11 @@ class Signatures:
         """Labels pairs of sentences."""
         return self._on_pairs(self._read_text(premise), self._read_text(hypothesis))
 
+    def judge(self, premise: tf.Tensor, hypothesis: tf.Tensor) -> Outputs:
+        """`classify`, with the `faults` of a model that tags words. An export does not offer it."""
+        wanted = ("faults",) if self.model.config.preset.reads_documents else ()
+        return self._on_pairs(self._read_text(premise), self._read_text(hypothesis), also=wanted)
+
     def from_parses(self, premise: tf.Tensor, hypothesis: tf.Tensor) -> Outputs:
         """Labels pairs of bracketed binary trees."""
         return self._on_pairs(self._read_parses(premise), self._read_parses(hypothesis))
@@ -86,7 +92,11 @@ class Signatures:
         return with_error(outputs, named_error("sentence", side))
 
     def _on_pairs(
-        self, premise: Side, hypothesis: Side, explained: Callable[[Outputs], Outputs] | None = None
+        self,
+        premise: Side,
+        hypothesis: Side,
+        explained: Callable[[Outputs], Outputs] | None = None,
+        also: tuple[str, ...] = (),
     ) -> Outputs:
         """Labels pairs. `explained` gives their explanations a form; without it there are none."""
         sides = {"premise": premise, "hypothesis": hypothesis}
@@ -107,7 +117,8 @@ class Signatures:
                 error, lengths = first_error(error, too_long), tf.maximum(lengths, pieces)
 
         def answer_rows(rows: tf.Tensor) -> Outputs:
-            numbered = [self._select(side, rows) for side in sides.values()]
+            parses = bool(explained) or self.model.config.preset.decides_by_trees
+            numbered = [self._select(side, rows, parses) for side in sides.values()]
             tokens = [tf.gather(side.tokens, rows) for side in sides.values()]
             if self._pieces:
                 numbered = self._with_pieces(numbered, [tf.gather(t, rows) for t in texts], tokens)
@@ -115,8 +126,9 @@ class Signatures:
             outputs = self._match(batch)
             if explained:
                 trees = map(self._write, tokens, (side.transitions for side in numbered))
+                outputs.pop("faults", None)
                 return explained(outputs) | {f"{name}_tree": next(trees) for name in sides}
-            return {"probabilities": outputs["probabilities"]}
+            return {name: outputs[name] for name in ("probabilities", *also)}
 
         outputs = with_error(map_chunks(answer_rows, lengths, tf.equal(error, "")), error)
         labels = self.model.config.labels
@@ -126,10 +138,12 @@ class Signatures:
             outputs["labels"] = tf.tile([labels], [tf.size(label), 1])
         return outputs
 
-    def _select(self, side: Side, rows: tf.Tensor) -> Numbered:
-        """Some rows' ids and transitions."""
+    def _select(self, side: Side, rows: tf.Tensor, parses: bool = True) -> Numbered:
+        """Some rows' ids and transitions. Unless it `parses`, their trees are the cheapest."""
         tokens = tf.gather(side.tokens, rows)
         ids = self._ids(tokens)
+        if not parses:
+            return Numbered(ids, fixed_shape(tf.gather(side.lengths, rows), "right"))
         if side.transitions is None:
             return Numbered(ids, self._build_trees(tokens))
         return Numbered(ids, tf.gather(side.transitions[:, : 2 * tf.shape(ids)[1] - 1], rows))
@@ -157,6 +171,7 @@ class Signatures:
     def _match_and_classify(self, batch: dict[str, tf.Tensor]) -> Outputs:
         match = self.model.match(batch)
         outputs = {"probabilities": self.model.classify(match.features)}
+        outputs |= {} if match.faults is None else {"faults": match.faults}
         return outputs if match.alignment is None else {**outputs, **match.alignment._asdict()}
 
     def _write(self, tokens: tf.RaggedTensor, transitions: tf.Tensor) -> tf.Tensor:

@@ -19,6 +19,7 @@ FOOTNOTES = re.compile(
 )
 _PRONOUN = re.compile(r"\W*(?:It|Its|He|His|She|Her|They|Their|This|These|That|Those|Both)\b")
 _QUESTION = re.compile(r"\?[\W_]*$")
+_ENDED = re.compile(r"[.?!][\W_]*$")
 _DENIES = re.compile(
     r"(?i)^(?:myths?|(?:the following|these)(?: \w+){0,3} (?:is|are|were) (?:all )?"
     r"(?:false|untrue|incorrect|wrong|myths|not true)):$"
@@ -40,12 +41,14 @@ class Premise(NamedTuple):
 
     Attributes:
         text: What the model reads: the sentence after its headings and its lead-in.
+        heading: How `text` starts, if it is prose under headings, which need be read only once.
         needs: Which neighbours go with it: -1 is the sentence before, and 1 the one after.
     """
 
     span: Span
     text: str
     size: int
+    heading: str
     needs: tuple[int, ...]
     above: Span | None
 
@@ -62,7 +65,10 @@ def premises(passage: str, sizes: Sizes, most: int) -> list[Premise]:
         replies = range(number + 1, min(number + 3, len(parts))) if is_question(part.text) else ()
         needs = [n - number for n in replies if parts[n].block is parts[number + 1].block]
         needs += [-1] * bool(looks_back)
-        found.append(Premise(part.written.span, text, size, tuple(needs), part.block.above))
+        heading, above = " ".join(map(_leading, part.block.headings)), part.block.above
+        is_prose = not above and _ENDED.search(text[-10:]) and text.startswith(f"{heading} ")
+        heading = heading if is_prose else ""
+        found.append(Premise(part.written.span, text, size, heading, tuple(needs), above))
     return found
 
 

@@ -19,6 +19,7 @@ _GAP = re.compile(
     rf"(?P<blank>{_INLINE_SPACE}{_BREAK}{_INLINE_SPACE}{_BREAK}\s*)"
     rf"|(?P<hyphen>(?<=\w-){_INLINE_SPACE}{_BREAK}{_INLINE_SPACE}(?=\w))|\s+"
 )
+_MOST_KNOWN = 200_000
 
 Sizes = Callable[[Sequence[str]], np.ndarray]
 
@@ -30,6 +31,22 @@ class Sentence(NamedTuple):
     end: int
     text: str
     size: int
+
+
+def by_words(sizes: Sizes) -> Sizes:
+    """The same measure or a little more, for texts on one line. Each word is measured only once."""
+    known = {"": 0}
+
+    def measure(texts: Sequence[str]) -> np.ndarray:
+        split = [text.split(" ") for text in texts]
+        if len(known) > _MOST_KNOWN:
+            known.clear()
+            known[""] = 0
+        if new := list({word for words in split for word in words if word not in known}):
+            known.update(zip(new, sizes([f"{word} " for word in new]).tolist(), strict=True))
+        return np.array([sum(map(known.__getitem__, words)) for words in split], int)
+
+    return measure
 
 
 def unwrapped(text: str) -> str:
@@ -49,7 +66,7 @@ def split_sentences(passage: str, sizes: Sizes, most: int) -> list[Sentence]:
         sizes: Measures texts as the model does.
         most: A sentence that is larger is cut into even parts.
     """
-    flat, places = _flattened(passage)
+    flat, places = flattened(passage)
     spans, fitting = list(pairwise(sorted({*sentence_starts(flat), len(flat)}))), []
     while spans := [_trimmed(flat, *span) for span in spans if _has_word(flat[slice(*span)])]:
         texts, larger = [unwrapped(flat[start:end]) for start, end in spans], []
@@ -62,7 +79,7 @@ def split_sentences(passage: str, sizes: Sizes, most: int) -> list[Sentence]:
     return sorted(fitting)
 
 
-def _flattened(passage: str) -> tuple[str, list[int]]:
+def flattened(passage: str) -> tuple[str, list[int]]:
     """The passage with one form for each kind of gap, and each character's place in the passage."""
     parts, end = [], 0
     places: list[int] = []

@@ -1,11 +1,11 @@
 """What both jobs need of a run."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Any, Protocol, TypeVar
+from typing import Any, NamedTuple, Protocol, TypeVar
 
 import numpy as np
 
-from kerasnli.config import LabelSet
+from kerasnli.config import LabelSet, RunConfig
 from kerasnli.errors import InputError
 from kerasnli.readers.table import excerpt
 
@@ -15,15 +15,25 @@ _LEAST_ROOM = 16
 Item = TypeVar("Item")
 
 
+class Judgement(NamedTuple):
+    """What a model says of a pair."""
+
+    probabilities: np.ndarray  # [labels]
+    faults: np.ndarray | None = None  # From a tagger: how likely each hypothesis word is wrong.
+
+
 class Predictor(Protocol):
-    """The part of a `Run` that is used. Of its preprocessor, that is `sizes` and `room`."""
+    """The part of a `Run` that is used. Of its preprocessor, that is `sizes`, `room` and `tree`."""
 
     preprocessor: Any
 
     @property
+    def config(self) -> RunConfig: ...
+
+    @property
     def labels(self) -> LabelSet: ...
 
-    def predict(self, premises: list[str], hypotheses: list[str]) -> Sequence[Any]: ...
+    def judge(self, premises: list[str], hypotheses: list[str]) -> Sequence[Judgement]: ...
 
 
 def entailment_index(labels: LabelSet) -> int:
@@ -49,8 +59,8 @@ def room_beside(run: Predictor, statements: Sequence[str]) -> int:
 
 def scored(
     run: Predictor, jobs: Iterable[tuple[Item, Sequence[tuple[str, str]]]]
-) -> Iterator[tuple[Item, np.ndarray]]:
-    """Yields each job's item with the probabilities of its pairs, [pairs, labels].
+) -> Iterator[tuple[Item, list[Judgement]]]:
+    """Yields each job's item with what the model says of its pairs.
 
     Neighbouring jobs go through the model together, and only they are in memory.
     """
@@ -67,13 +77,12 @@ def scored(
 
 def _score(
     run: Predictor, jobs: Sequence[tuple[Item, Sequence[tuple[str, str]]]]
-) -> Iterator[tuple[Item, np.ndarray]]:
+) -> Iterator[tuple[Item, list[Judgement]]]:
     distinct = list(dict.fromkeys(pair for _, pairs in jobs for pair in pairs))
-    found = {}
+    found: dict[tuple[str, str], Judgement] = {}
     for start in range(0, len(distinct), 8 * _PAIRS_AT_A_TIME):
         batch = distinct[start : start + 8 * _PAIRS_AT_A_TIME]
         sides = map(list, zip(*batch, strict=True))
-        for pair, prediction in zip(batch, run.predict(*sides), strict=True):
-            found[pair] = [prediction.probabilities[label] for label in run.labels]
+        found.update(zip(batch, run.judge(*sides), strict=True))
     for item, pairs in jobs:
-        yield item, np.array([found[pair] for pair in pairs])
+        yield item, [found[pair] for pair in pairs]

@@ -1,13 +1,14 @@
 """What a claim states, sentence by sentence. A claim may be a whole answer."""
 
 import re
+from collections.abc import Iterable
 from itertools import zip_longest
 from typing import NamedTuple
 
 from kerasnli.tasks import documents
-from kerasnli.tasks.blocks import Traced
+from kerasnli.tasks.blocks import Span, Traced
 from kerasnli.tasks.documents import Part
-from kerasnli.tasks.passages import Sizes, unwrapped
+from kerasnli.tasks.passages import Sizes, flattened, unwrapped
 
 
 def _any_of(*patterns: str) -> re.Pattern[str]:
@@ -67,7 +68,7 @@ class Statement(NamedTuple):
     """A sentence of a claim.
 
     Attributes:
-        stated: The part of it that states something.
+        stated: The part of it that states something, on one line. Each reading ends in it.
         readings: What a model is asked. There is none if it states nothing. A sentence that
             starts with a pronoun has a second, after the sentence before.
     """
@@ -77,12 +78,18 @@ class Statement(NamedTuple):
     stated: Traced
     readings: tuple[str, ...]
 
+    def within_reading(self, spans: Iterable[Span]) -> tuple[Span, ...]:
+        """Where those of a claim's spans that touch it stand in its first reading."""
+        ahead, places = len(self.readings[0]) - len(self.stated.text), self.stated.places
+        inside = ([n for n, at in enumerate(places) if start <= at < end] for start, end in spans)
+        return tuple((ahead + each[0], ahead + each[-1] + 1) for each in inside if each)
+
 
 def statements(claim: str, sizes: Sizes, most: int) -> list[Statement]:
     """Splits a claim. No reading is larger than `most`."""
     parts = documents.parts_of(claim, sizes, 3 * most // 4, _CITATIONS)
-    stated = [_stated(part, after) for part, after in zip_longest(parts, parts[1:])]
-    texts = [unwrapped(each.text) for each in stated]
+    stated = [_on_one_line(_stated(part, after)) for part, after in zip_longest(parts, parts[1:])]
+    texts = [each.text for each in stated]
     read = documents.in_context(texts, list(map(_context, parts)), sizes, most)
     found: list[Statement] = []
     for number, (part, (text, size)) in enumerate(zip(parts, read, strict=True)):
@@ -92,6 +99,12 @@ def statements(claim: str, sizes: Sizes, most: int) -> list[Statement]:
             readings += (f"{before} {texts[number]}",) * (size + its_size < most)
         found.append(Statement(*part.written.span, stated[number], readings))
     return found
+
+
+def _on_one_line(stated: Traced) -> Traced:
+    text, places = flattened(stated.text)
+    start, end = len(text) - len(text.lstrip()), len(text.rstrip())
+    return Traced(text, [stated.places[place] for place in places]).cut(start, end)
 
 
 def _stated(part: Part, after: Part | None) -> Traced:

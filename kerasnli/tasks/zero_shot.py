@@ -8,8 +8,8 @@ import numpy as np
 
 from kerasnli.config.reading import comma_list
 from kerasnli.errors import InputError
-from kerasnli.readers.text_lists import listed
-from kerasnli.tasks.inputs import read_each, read_statement
+from kerasnli.readers.task_inputs import read_each, read_statement
+from kerasnli.readers.values import listed
 from kerasnli.tasks.passages import Sizes, split_sentences, unwrapped
 from kerasnli.tasks.predictor import Predictor, entailment_index, room_beside, scored
 
@@ -75,7 +75,8 @@ class ZeroShot:
         most = min(_PART_SIZE, room_beside(run, self._statements))
         parted = (_parts(text, run.preprocessor.sizes, most) for text in texts)
         jobs = ((None, [(p, s) for p in parts for s in self._statements]) for parts in parted)
-        for _, probabilities in scored(run, jobs):
+        for _, judgements in scored(run, jobs):
+            probabilities = np.array([each.probabilities for each in judgements], np.float64)
             entailed = probabilities[:, column]
             others = np.delete(probabilities, column, axis=1).sum(axis=1)
             yield np.log((entailed + _LEAST) / (others + _LEAST)).reshape(-1, len(self.labels))

@@ -122,10 +122,13 @@ def fixed_shape(lengths: tf.Tensor, shape: Literal["balanced", "left", "right"])
     splits = {
         "balanced": lambda start, end: (start + end + 1) // 2,
         "left": lambda start, end: end - 1,
-        "right": lambda start, end: start + 1,
     }
+    if shape == "right":  # Models that read no trees get these, so they take no loop.
+        words = tf.cast(lengths, tf.int32)[:, None]
+        steps = tf.range(tf.maximum(2 * tf.maximum(tf.reduce_max(words), 0) - 1, 0))
+        return tf.where(steps < words, SHIFT, tf.where(steps < 2 * words - 1, REDUCE, PAD))
     if shape not in splits:
-        raise ValueError(f"`shape` must be one of {', '.join(splits)}. Received: shape={shape!r}")
+        raise ValueError(f"`shape` must be one of balanced, left, right. Received: shape={shape!r}")
     return from_splits(lengths, splits[shape])
 
 

@@ -22,6 +22,7 @@ from kerasnli.readers.pairs import PairSet
 from kerasnli.storage import manifest, weights
 from kerasnli.storage.manifest import Manifest
 from kerasnli.storage.stored_run import checkpoint_to_train, run_to_fine_tune
+from kerasnli.tasks.questions import as_pairs
 from kerasnli.text.tree_source import TreeSource
 from kerasnli.text.vocabulary import Vocabulary
 from kerasnli.training.teacher import Teacher
@@ -134,6 +135,10 @@ def _is_row(item: Any) -> bool:
 
 
 def _encoded(config: RunConfig, pairs: list[PairSet]) -> TrainingData:
+    if any(pair.passages for part in pairs for pair in part.pairs):
+        checkpoint = checkpoint_to_train(config) if config.preset.has_backbone else None
+        measure = Preprocessor.of(config, Vocabulary([]), TreeSource("right"), checkpoint)
+        pairs = [as_pairs(part, measure, config) for part in pairs]
     if not config.teacher:
         data = _numbered(config, pairs)
         for absent in np.setdiff1d(range(len(config.labels)), data.train.targets):
@@ -188,4 +193,5 @@ def _corpora(config: RunConfig, pairs: list[PairSet]) -> tuple[TreeSource, list[
         inherited = run_to_fine_tune(config.init_from).path / manifest.PARSER
         parser = inherited if inherited.is_dir() else None
     trees, skip = TreeSource(config.tree_mode, parser), config.reading.skip_bad_rows
-    return trees, [build_corpus(part, trees, skip_bad_rows=skip, cache=True) for part in pairs]
+    read = trees if config.preset.decides_by_trees else TreeSource("right")
+    return trees, [build_corpus(part, read, skip_bad_rows=skip, cache=True) for part in pairs]

@@ -54,7 +54,7 @@ class Teacher:
 
     def _score_all(self, pairs: PairSet) -> PairSet:
         skip = self._config.reading.skip_bad_rows
-        encoded = self._run.preprocessor.encode(pairs, skip_bad_rows=skip, cache=True)
+        encoded = self._run.encode_pairs(pairs, skip_bad_rows=skip, cache=True)
         batches, pairs = encoded.scoring_rows(), encoded.corpus.pairs
         # Not the precision: a run that resumes under the other one keeps its targets.
         key = f"{self.digest} {encoded.fingerprint()}".encode()

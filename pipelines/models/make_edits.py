@@ -23,7 +23,7 @@ DEV = {"multinli/dev_matched.jsonl.gz": 10_000, "snli/dev.jsonl.gz": 10_000}
 _SYNTAX = ("roles", "passive", "modifiers", "relatives", "complements", "conditionals")
 COUNTS = {
     "dev": dict.fromkeys(KINDS, 400),
-    "large": dict.fromkeys(KINDS, 2500) | dict.fromkeys(_SYNTAX, 6000) | {"pairings": 1000},
+    "large": dict.fromkeys(KINDS, 1100) | dict.fromkeys(_SYNTAX, 2400) | {"pairings": 400},
     "base": dict.fromkeys(KINDS, 6000)
     | dict.fromkeys(_SYNTAX, 11_000)
     | {"near words": 40_000, "pairings": 16_000, "negation": 8000},

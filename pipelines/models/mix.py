@@ -1,6 +1,6 @@
-"""Draws the pairs that the package's two models are trained and chosen on.
+"""Draws the pairs that `shipped`'s two stages are trained and chosen on.
 
-python -m pipelines.models.mix DATA EDITS OUT [large] [base] [shipped]
+python -m pipelines.models.mix DATA EDITS OUT [base] [shipped]
 
 DATA is the folder of CONTRIBUTING.md, and EDITS is what make_edits.py wrote. OUT gets a
 training file and a dev file for each run named, and the two dev files that calibrate `shipped`.
@@ -61,11 +61,6 @@ def main(data: Path, edits: Path, out: Path, *, names: list[str]) -> None:
     snli_dev, edits_dev = read(data / "snli/dev.jsonl.gz"), edited(edits / "dev.jsonl")
     multinli_dev = read(data / "multinli/dev_matched.jsonl.gz")
     out.mkdir(parents=True, exist_ok=True)
-    if "large" in names:
-        few = drawn(multinli, 16_000), drawn(snli, 6000), wanli[HELD_OUT:]
-        write(out / "large.jsonl", drawn(edited(edits / "large.jsonl")), *few)
-        few = drawn(multinli_dev, 2000), drawn(snli_dev, 1000), drawn(edits_dev, 1000)
-        write(out / "large-dev.jsonl", *few, wanli[:HELD_OUT])
     dev = drawn(multinli_dev, 5000), drawn(snli_dev, 3000)
     if "base" in names:
         new = edited(edits / "base.jsonl"), drawn(turned(multinli), 5000)

@@ -5,8 +5,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from kerasnli.errors import InputError
-from kerasnli.tasks.inputs import MAX_CHARACTERS
-from kerasnli.tasks.passages import split_sentences
+from kerasnli.readers.task_inputs import MAX_CHARACTERS
+from kerasnli.tasks.evidence import BUDGET
+from kerasnli.tasks.passages import by_words, split_sentences
 from tests.tasks.fakes import WordCounter
 
 PASSAGE = (
@@ -116,10 +117,31 @@ def test_the_evidence_is_the_place_as_written(claim, label, evidence):
     assert PASSAGE[verdict.evidence.start : verdict.evidence.end] == evidence
 
 
-def test_an_unrelated_claim_is_neutral_though_the_model_says_contradiction():
-    (verdict,) = WordCounter().check(PASSAGE, ["The bananas are yellow."])
-    assert verdict.label == "neutral"
-    assert sum(verdict.probabilities.values()) == pytest.approx(1)
+def test_a_contradiction_needs_no_shared_word():
+    assert WordCounter().check("The shop is closed.", "It is trading.")[0].label == "contradiction"
+
+
+def test_a_model_that_reads_documents_gets_one_premise_with_each_heading_once():
+    run = WordCounter(model="checker")
+    others = " ".join(f"Shelf number{n} holds nothing." for n in range(200))
+    passage = f"# The mill\n\n{others} Millers arrived. Wheels turned. Barley ripened. {others}"
+    (verdict,) = run.check(passage, "Wheels turned quickly.")
+    ((premise, _),) = run.seen
+    assert "Millers arrived. Wheels turned. Barley ripened." in premise
+    assert premise.count("The mill") == 1 and run.sizes([premise])[0] <= BUDGET
+    assert [place.text for place in verdict.sentences[0].evidence] == ["Wheels turned."]
+
+
+def test_words_are_measured_once_and_as_in_their_text():
+    asked = []
+
+    def sizes(texts):
+        asked.extend(texts)
+        return WordCounter().sizes(texts)
+
+    texts, measure = ["An extraordinary day, an (odd) day,", "", "odd day,"], by_words(sizes)
+    assert [measure([text])[0] for text in texts] == WordCounter().sizes(texts).tolist()
+    assert len(asked) == len(set(asked))
 
 
 def test_a_two_way_run_keeps_its_labels():
@@ -131,7 +153,7 @@ def test_a_long_passage_costs_no_more_pairs():
     run, passage = WordCounter(), " ".join(f"Ship number{n} sailed away." for n in range(2500))
     verdicts = run.check(passage, [f"Ship number{n} sailed." for n in range(0, 2000, 100)])
     assert verdicts[7].evidence.text == "Ship number700 sailed away."
-    assert len(run.seen) <= 20 * 11
+    assert len(run.seen) <= 20 * 2
 
 
 @pytest.mark.parametrize(

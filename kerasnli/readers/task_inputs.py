@@ -1,12 +1,14 @@
 """Checks what a user gives to `check` and `classify`, before any model is loaded."""
 
+import json
+import operator
 import re
 from collections.abc import Callable, Iterable
 from typing import Any
 
 from kerasnli.errors import InputError
-from kerasnli.readers.text_lists import listed
-from kerasnli.readers.values import as_string
+from kerasnli.readers.table import excerpt
+from kerasnli.readers.values import as_string, listed, plain_value
 
 MAX_CHARACTERS = 500_000  # In a row's passages together, or in a text to classify.
 MAX_CLAIM_CHARACTERS = 20_000
@@ -63,6 +65,25 @@ def read_passages(value: Any) -> tuple[str, ...]:
     if sum(map(len, passages)) > MAX_CHARACTERS:
         raise InputError(f"together, the passages pass the limit of {MAX_CHARACTERS:,} characters.")
     return tuple(passages)
+
+
+def read_spans(value: Any, claim: str) -> tuple[tuple[int, int], ...]:
+    """Reads a claim's unsupported parts: for each, [start, end] or an object with those keys."""
+    value = plain_value(value)
+    try:
+        given = json.loads(value.strip() or "[]") if isinstance(value, str) else value
+        each = () if given is None else given
+        spans = [(s["start"], s["end"]) if isinstance(s, dict) else tuple(s) for s in each]
+        if all(
+            0 <= operator.index(start) < operator.index(end) <= len(claim) for start, end in spans
+        ):
+            return tuple((int(start), int(end)) for start, end in spans)
+    except (KeyError, TypeError, ValueError, RecursionError):
+        pass
+    raise InputError(
+        f"the spans must be a list of [start, end] within the claim's {len(claim):,} characters, "
+        f"not {excerpt(value)}."
+    )
 
 
 def read_each(values: Iterable[Any], read: Callable[[Any, str], str], role: str) -> list[str]:

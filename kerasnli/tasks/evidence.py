@@ -1,20 +1,23 @@
-"""Finds the few places in passages that may bear on a claim, by the words that they share."""
+"""Gathers the sentences that bear on a claim, by the words that they share with it."""
 
-import math
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Sequence
-from typing import Any, NamedTuple
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from kerasnli.tasks.documents import premises
 from kerasnli.tasks.passages import Sizes
 
-SENTENCES, WINDOWS = 6, 4  # How many of each a claim is scored against.
-WINDOW_SENTENCES, GATHERED = 3, 4  # The most sentences in a candidate of each kind.
-_LEAST_GAIN = 0.05  # The share of a claim that a gathered sentence must add.
+BUDGET = 160  # The size of a gathered premise, unless one sentence is larger.
+_GATHERED = 4  # The most sentences that are picked to cover a claim.
+_LEAST_GAIN = 0.05  # The share of a claim that such a sentence must add.
+_COVERED = 0.9  # Where they hold this share of it, only sentences much like it fill the budget.
+_MUCH_LIKE = 0.25
+_NEIGHBOUR = 0.12  # What standing beside a picked sentence counts for, as a share of the claim.
+_FILLERS = 24  # How many are tried.
 _FUNCTION_WEIGHT = 0.15
 FUNCTION_WORDS = frozenset(
     """a about after all also am an and any are aren as at be because been before being but by can
@@ -37,13 +40,10 @@ class Place(NamedTuple):
 
 
 class Candidate(NamedTuple):
-    """A sentence, a window of neighbours, or sentences gathered from anywhere."""
+    """What a model reads as a claim's premise."""
 
-    places: list[Place]  # The one with most of the claim is first.
+    places: list[Place]  # Of the sentences that cover the claim. The one with most of it is first.
     text: str  # On one line.
-    sentences: int
-    overlap: float  # The share of the claim's words that it holds, where rare words count most.
-    topical: float  # The same, without function words.
 
 
 class Index:
@@ -59,6 +59,8 @@ class Index:
         self._sentences, self._most = [sentence for own in split for sentence in own], most
         self._passage = np.repeat(np.arange(len(split)), list(map(len, split)))
         self._sizes = np.array([sentence.size + 1 for sentence in self._sentences])
+        self._heading_sizes = sizes([sentence.heading for sentence in self._sentences])
+        self._budget = min(BUDGET, most)
         self._holders: dict[str, list[int]] = defaultdict(list)
         for number, sentence in enumerate(self._sentences):
             for term in terms_of(sentence.text):
@@ -67,65 +69,81 @@ class Index:
     def __contains__(self, term: object) -> bool:
         return term in self._holders
 
-    def shortlist(self, claim: str) -> list[Candidate]:
-        """Returns the best sentences, the best windows, and the sentences that cover most."""
+    def candidates(self, claim: str, wide: bool) -> list[Candidate]:
+        """The sentences that cover most of a claim, in the passages' order, and the best alone.
+
+        Args:
+            wide: Whether the model has learnt to read long premises. It then gets only one, which
+                is filled up with what is near those sentences or like the claim.
+        """
         terms, count = terms_of(claim), len(self._sentences)
         holds = np.zeros((count, len(terms)), bool)
         for column, term in enumerate(terms):
             holds[self._holders.get(term, []), column] = True
-        rarity = np.log((count + 10) / (holds.sum(axis=0) + 0.5))
-        is_function = np.array([term in FUNCTION_WORDS for term in terms], bool)
-        weights = _shares(rarity * np.where(is_function, _FUNCTION_WEIGHT, 1))
-        topical = _shares(rarity * ~is_function) if not is_function.all() else weights
+        weights = np.log((count + 10) / (holds.sum(axis=0) + 0.5))
+        weights *= [_FUNCTION_WEIGHT if term in FUNCTION_WORDS else 1 for term in terms]
+        weights /= weights.sum() or 1
 
-        found: dict[tuple[int, ...], Candidate] = {}
-        for chosen in (*self._windows(holds, weights), self._gathered(holds, weights)):
+        picked, found = self._covering(holds, weights), []
+        for chosen in [picked, picked[:1]] if picked[1:] and not wide else [picked]:
             numbers = self._with_needed(chosen)
-            held = holds[numbers].any(axis=0)
-            text = " ".join(self._sentences[number].text for number in numbers)
-            places = self._places(numbers, holds, weights)
-            made = Candidate(places, text, len(chosen), held @ weights, held @ topical)
-            found.setdefault(tuple(numbers), made)
-        return list(found.values())
+            read = self._filled(numbers, holds, weights) if wide else numbers
+            found.append(Candidate(self._places(numbers, holds, weights), self._text(read)))
+        return found
 
-    def _windows(self, holds: np.ndarray, weights: np.ndarray) -> list[Sequence[int]]:
-        ranked: list[list[tuple[float, range]]] = [[], []]
-        narrower, total = np.zeros(0), np.cumsum([0, *self._sizes])
-        for width in range(1, min(WINDOW_SENTENCES, len(holds)) + 1):
-            held: Any = np.lib.stride_tricks.sliding_window_view(holds, width, axis=0).any(axis=2)
-            sizes, overlap = total[width:] - total[:-width], held @ weights
-            if width == 1:
-                merit = overlap - 0.01 * np.log(sizes)
-            else:  # A window earns its place by what it adds to the better of its two parts.
-                merit = 2 * overlap - np.maximum(narrower[1:], narrower[:-1]) - 0.1 * width
-                merit[sizes > self._most] = -math.inf
-            narrower = overlap
-            for first in np.argsort(-merit, kind="stable")[:SENTENCES]:
-                if merit[first] > -math.inf:
-                    ranked[width > 1].append((merit[first], range(first, first + width)))
-        windows = sorted(ranked[1], key=lambda entry: -entry[0])[:WINDOWS]
-        return [window for _, window in (*ranked[0], *windows)]
-
-    def _gathered(self, holds: np.ndarray, weights: np.ndarray) -> list[int]:
+    def _covering(self, holds: np.ndarray, weights: np.ndarray) -> list[int]:
         """Picks, again and again, the sentence with most of the words that are still missing."""
         chosen: list[int] = []
-        room = self._most + 1
-        while len(chosen) < GATHERED:
+        while len(chosen) < _GATHERED:
+            room = self._budget - self._size(chosen) if chosen else self._most + 1
             gains = np.where(self._sizes <= room, holds @ weights - 1e-4 * np.log(self._sizes), -1)
             best = int(gains.argmax())
             if chosen and gains[best] < _LEAST_GAIN:
                 break
             chosen.append(best)
-            weights, room = weights * ~holds[best], room - self._sizes[best]
+            weights = weights * ~holds[best]
         return chosen
 
     def _with_needed(self, chosen: Sequence[int]) -> list[int]:
         """Adds the neighbours without which the sentences mislead, as far as there is room."""
         numbers = set(chosen)
         for needed in (n + step for n in chosen for step in self._sentences[n].needs):
-            if self._sizes[list(numbers | {needed})].sum() <= self._most:
+            if self._size(numbers | {needed}) <= self._most:
                 numbers.add(needed)
         return sorted(numbers)
+
+    def _filled(self, numbers: list[int], holds: np.ndarray, weights: np.ndarray) -> list[int]:
+        everything = range(len(holds))
+        if len(holds) <= self._budget and self._size(everything) <= self._budget:
+            return list(everything)
+        merit, filled = holds @ weights, set(numbers)
+        merit[[n + step for n in numbers for step in (-1, 1) if n + step in everything]] += (
+            _NEIGHBOUR
+        )
+        is_covered = holds[numbers].any(axis=0) @ weights >= _COVERED
+        for number in np.argsort(-merit, kind="stable")[:_FILLERS].tolist():
+            more = filled | {number, *(number + step for step in self._sentences[number].needs)}
+            if merit[number] >= _MUCH_LIKE * is_covered and self._size(more) <= self._budget:
+                filled = more
+        return sorted(filled)
+
+    def _repeats(self, numbers: Iterable[int]) -> list[tuple[int, bool]]:
+        """The sentences in order, and whether each has the heading of the one before it."""
+        ordered = sorted(numbers)
+        headings = [None, *(self._sentences[number].heading for number in ordered)]
+        return [(number, headings[n] == headings[n + 1]) for n, number in enumerate(ordered)]
+
+    def _size(self, numbers: Iterable[int]) -> int:
+        return sum(
+            self._sizes[n] - again * self._heading_sizes[n] for n, again in self._repeats(numbers)
+        )
+
+    def _text(self, numbers: list[int]) -> str:
+        texts = []
+        for number, again in self._repeats(numbers):
+            text, heading = self._sentences[number].text, self._sentences[number].heading
+            texts.append(text[again * len(heading) :].strip())
+        return " ".join([*(text + "." * text[-1].isalnum() for text in texts[:-1]), texts[-1]])
 
     def _places(self, numbers: list[int], holds: np.ndarray, weights: np.ndarray) -> list[Place]:
         runs: list[list[int]] = []
@@ -157,7 +175,3 @@ def _stem(word: str) -> str:
     if word in FUNCTION_WORDS or not word.isalpha():
         return word
     return _ENDING.sub("", word)[:_STEM_LETTERS] + "-"
-
-
-def _shares(weights: np.ndarray) -> np.ndarray:
-    return weights / (weights.sum() or 1)

@@ -1,0 +1,55 @@
+"""Claims from the public training sets."""
+
+import difflib
+import gzip
+import json
+import re
+from itertools import pairwise
+from pathlib import Path
+from random import Random
+
+from kerasnli.tasks.statements import statements
+from pipelines.claims.rows import NOT_YES, YES, Row
+
+
+def read(data: Path, name: str) -> list[Row]:
+    """The rows of a training file in `grounding/`."""
+    with gzip.open(data / f"grounding/train_{name}.jsonl.gz", "rt", encoding="utf-8") as lines:
+        rows = [json.loads(line) for line in lines]
+    return [
+        {"spans": [], **row} | {"label": YES if row["label"] == "supported" else row["label"]}
+        for row in rows
+    ]
+
+
+def drawn(rows: list[Row], count: int) -> list[Row]:
+    """Some of the rows, the same each time. They keep their order, so a passage's stay together."""
+    return [rows[n] for n in sorted(Random(0).sample(range(len(rows)), min(count, len(rows))))]
+
+
+def by_sentence(answers: list[Row]) -> list[Row]:
+    """Each sentence of whole answers, as `check` reads it, so that sentences can be drawn."""
+    rows = []
+    for answer in answers:
+        for each in statements(answer["claim"], lambda texts: [len(t) // 4 for t in texts], 250):
+            if each.readings:
+                spans = each.within_reading(answer["spans"])
+                found = {"claim": each.readings[0], "label": NOT_YES if spans else YES}
+                rows.append({"passage": answer["passage"], **found, "spans": spans})
+    return rows
+
+
+def with_corrections(summaries: list[Row]) -> list[Row]:
+    """Gives a wrong summary of DeFacto the spans in which the corrected one after it differs."""
+    for first, second in pairwise(summaries):
+        if second["kind"] == "corrected" and first["passage"] == second["passage"]:
+            old, new = (list(re.finditer(r"\w+", each["claim"])) for each in (first, second))
+            matcher = difflib.SequenceMatcher(
+                None, *([w[0].lower() for w in s] for s in (old, new))
+            )
+            first["spans"] = [
+                [old[start].start(), old[end - 1].end()]
+                for change, start, end, _, _ in matcher.get_opcodes()
+                if change != "equal" and start < end
+            ]
+    return summaries

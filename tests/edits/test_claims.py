@@ -1,0 +1,63 @@
+"""The claims that are made by rule."""
+
+import re
+from functools import partial
+
+import pytest
+
+from pipelines.claims import copies, dialogues, public, quantities, records
+from pipelines.claims.rows import NO, YES, made, row, wrong
+
+ARTICLES = [
+    [
+        "The mayor of Tarnby, who is retiring, opened 3 schools in March.",
+        "The harbour office said that traffic rose after the storm.",
+        "Engineers from Holt were paid 40 pounds for the survey.",
+    ],
+    ["A choir was founded in Lewes.", "Its leader has written 12 songs for the festival."],
+]
+MAKERS = [
+    records.record_claims,
+    records.hours_claims,
+    records.review_claims,
+    records.list_claims,
+    dialogues.dialogue_claims,
+    quantities.quantity_claims,
+    partial(copies.copied_claims, articles=ARTICLES),
+]
+
+
+def test_marks_become_spans():
+    found = row("", f"{wrong('two')} cats ate {wrong('hay')}.", NO)
+    assert [found["claim"][slice(*span)].lower() for span in found["spans"]] == ["two", "hay"]
+    assert found["claim"].lower() == "two cats ate hay."
+
+
+@pytest.mark.parametrize("maker", MAKERS)
+def test_just_the_wrong_claims_have_spans_and_the_rows_are_the_same_each_time(maker):
+    rows = made(maker, 200, "test")
+    assert rows == made(maker, 200, "test")
+    assert all(bool(each["spans"]) == (each["label"] != YES) for each in rows)
+    assert 60 < sum(each["label"] == YES for each in rows) < 140
+
+
+def test_a_bound_on_a_count_has_the_label_that_arithmetic_gives():
+    checked = 0
+    for each in made(quantities.quantity_claims, 4000, "test"):
+        said = re.search(r"employs ([\d,]+) people", each["passage"])
+        claimed = re.fullmatch(r"\w+ has ([a-z ]+) ([\d,]+) employees\.", each["claim"])
+        if said and claimed:
+            value, bound = (int(text.replace(",", "")) for text in (said[1], claimed[2]))
+            is_floor = claimed[1] in ("more than", "over", "at least", "above")
+            assert value != bound and (each["label"] == YES) == (is_floor == (value > bound))
+            checked += 1
+    assert checked > 20
+
+
+def test_a_correction_shows_the_wrong_words():
+    claims = {
+        "model": "Rail staff strike for a fourth day.",
+        "corrected": "Rail staff strike for a day.",
+    }
+    rows = [{"passage": "p", "claim": claim, "kind": kind} for kind, claim in claims.items()]
+    assert public.with_corrections(rows)[0]["spans"] == [[24, 30]]
