@@ -7,8 +7,11 @@ Each answers with its own copy of `--run`.
 
 import argparse
 import dataclasses
+import functools
+import gzip
 import json
 import os
+import random
 import subprocess
 import sys
 import tempfile
@@ -21,8 +24,18 @@ from typing import Any
 
 import numpy as np
 
-PAIRS, PREDICTED, SERVED_PAIRS = 2048, 512, 100
-JOBS = ["answers", "predict", "spinn", "linear-att", "tree-att", "tree-align", "serve", "cold"]
+PAIRS, PREDICTED, SERVED_PAIRS, CLAIMS = 2048, 1024, 40, 10
+JOBS = [
+    "answers",
+    "predict",
+    "one",
+    "spinn",
+    "linear-att",
+    "tree-att",
+    "tree-align",
+    "serve",
+    "cold",
+]
 COLD = ["-m", "kerasnli", "predict", "A dog runs on the beach.", "An animal is outside."]
 
 
@@ -35,12 +48,15 @@ def main() -> None:
     parser.add_argument("--jobs", nargs="+", default=JOBS, help="presets to train, or the others")
     parser.add_argument("--rounds", type=int, default=5)
     parser.add_argument("--run", default="shipped", help="or large")
+    parser.add_argument("--claims", type=Path, help='the folder of dev claims, for the job "check"')
     args = parser.parse_args()
     checkouts = [Path(__file__).parents[1], args.other.resolve()]
     run = args.run
     with ExitStack() as stack:
         workers = [
-            stack.enter_context(_start(checkout, [__file__, str(args.dev.resolve()), run]))
+            stack.enter_context(
+                _start(checkout, [__file__, str(args.dev.resolve()), run, str(args.claims)])
+            )
             for checkout in checkouts
         ]
 
@@ -79,7 +95,7 @@ def _cold_predict(checkout: Path, run: str) -> float:
     return time.perf_counter() - start
 
 
-def _work(dev: str, run: str) -> None:
+def _work(dev: str, run: str, claims: str) -> None:
     """Answers each line of input. It uses only the public API, which every release has."""
     import kerasnli
 
@@ -87,15 +103,21 @@ def _work(dev: str, run: str) -> None:
     pairs = kerasnli.read_pairs(dev)
     ready: dict[str, Callable[[], Any]] = {}
     sides = [[getattr(p, side) for p in pairs.pairs] for side in ("premise", "hypothesis")]
+    loaded = functools.cache(lambda: kerasnli.load(run))
+    singles = list(zip(*sides, strict=True))[: 3 * SERVED_PAIRS : 3]
+    makers = {
+        "predict": lambda: partial(loaded().predict, *(side[:PREDICTED] for side in sides)),
+        "one": lambda: lambda: [loaded().predict(*pair) for pair in singles],
+        "check": lambda: _checking(loaded(), Path(claims)),
+        "serve": lambda: _serving(loaded(), singles),
+    }
     for job in map(str.strip, sys.stdin):
         if job == "answers":
-            found = kerasnli.load(run).predict(*sides)
+            found = loaded().predict(*sides)
             answer: Any = [list(p.probabilities.values()) for p in found]
         else:
-            if job == "predict" and job not in ready:
-                ready[job] = partial(kerasnli.load(run).predict, *(s[:PREDICTED] for s in sides))
-            elif job not in ready:
-                ready[job] = _serving(run, pairs) if job == "serve" else _training(job, pairs)
+            if job not in ready:
+                ready[job] = makers[job]() if job in makers else _training(job, pairs)
             start = time.perf_counter()
             ready[job]()
             answer = time.perf_counter() - start
@@ -113,18 +135,23 @@ def _training(name: str, pairs: Any) -> Callable[[], Any]:
     return lambda: model.fit(batches, verbose=0, shuffle=False)
 
 
-def _serving(run: str, pairs: Any) -> Callable[[], Any]:
+def _checking(run: Any, folder: Path) -> Callable[[], Any]:
+    """Checks some claims of each set, one a call. They are short enough for every release."""
+    rows = []
+    for name in ("wice", "expertqa", "summedits", "vitaminc", "ragtruth"):
+        with gzip.open(folder / f"dev_{name}.jsonl.gz", "rt", encoding="utf-8") as lines:
+            short = [row for row in map(json.loads, lines) if len(row["claim"]) < 400]
+        rows += random.Random(0).sample(short, CLAIMS)
+    return lambda: [run.check(row["passage"], [row["claim"]]) for row in rows]
+
+
+def _serving(run: Any, pairs: list[tuple[str, str]]) -> Callable[[], Any]:
     """Sends raw text through the run's export, one pair a call."""
     import tensorflow as tf
 
-    import kerasnli
-
     with tempfile.TemporaryDirectory() as folder:
-        export = tf.saved_model.load(str(kerasnli.load(run).export(folder)))
-    requests = [
-        {side: tf.constant([getattr(pair, side)]) for side in ("premise", "hypothesis")}
-        for pair in pairs.pairs[: 3 * SERVED_PAIRS : 3]
-    ]
+        export = tf.saved_model.load(str(run.export(folder)))
+    requests = [{"premise": tf.constant([p]), "hypothesis": tf.constant([h])} for p, h in pairs]
     return lambda: [export.signatures["serving_default"](**r)["label"].numpy() for r in requests]
 
 

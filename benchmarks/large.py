@@ -2,14 +2,16 @@
 
 python -m benchmarks.large PAIRS
 
-Ours include the parser and the head, where they have those. It needs `torch` and `transformers`,
-and uses `onnxruntime` if that is installed. Only the first run is timed in bfloat16 too.
+It needs `torch`, `transformers`, `onnx` and `onnxruntime`. Only the first run is timed in each
+precision.
 """
 
 import argparse
 import random
+import tempfile
 from collections.abc import Callable
-from importlib.util import find_spec
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
 from pathlib import Path
 
 import numpy as np
@@ -21,8 +23,10 @@ from kerasnli.constants import DEFAULT_LEAVES
 from kerasnli.storage.hub import Checkpoint, find_checkpoint
 
 BATCH = 32  # The yardsticks'.
+SINGLES, ONNX = 40, "ONNX Runtime"
 Texts = list[tuple[str, str]]
 Labeller = Callable[[Texts], list[str]]
+Job = Callable[[Texts, bool], list[str]]
 
 
 def main() -> None:
@@ -31,47 +35,58 @@ def main() -> None:
     parser.add_argument("--runs", nargs="+", default=["large", "shipped"])
     parser.add_argument("--pairs", type=int, default=1024, help="in one timing")
     parser.add_argument("--rounds", type=int, default=3)
-    parser.add_argument("--onnx", type=Path, help="the checkpoint as ONNX (default: the hub's)")
     args = parser.parse_args()
     pairs = kerasnli.read_pairs(args.file).pairs
     pairs = random.Random(0).sample(pairs, min(args.pairs, len(pairs)))
     texts = [(pair.premise, pair.hypothesis) for pair in pairs]
 
     checkpoint, cpu = find_checkpoint(DEFAULT_LEAVES), Path("/proc/cpuinfo").read_text()
-    precisions = ["float32", *(["bfloat16"] if "bf16" in cpu else [])]
-    contenders: dict[tuple[str, str], tuple] = {}
-    for precision in precisions:
-        contenders["transformers", precision] = (_in_pytorch, checkpoint, precision)
-        for run in args.runs if precision == "float32" else args.runs[:1]:
-            contenders[run, precision] = (_in_kerasnli, run, precision)
-    if find_spec("onnxruntime") and (onnx := args.onnx or _published_onnx(checkpoint)):
-        contenders["ONNX Runtime", "float32"] = (_in_onnx_runtime, checkpoint, onnx)
+    with tempfile.TemporaryDirectory() as folder:
+        with ProcessPoolExecutor(1, get_context("spawn")) as exporter:
+            files = exporter.submit(_as_onnx, checkpoint, Path(folder)).result()
+        contenders: dict[tuple[str, str], tuple] = {
+            ("transformers", "float32"): (_in_pytorch, checkpoint, "float32"),
+            **{(ONNX, name): (_in_onnx_runtime, checkpoint, path) for name, path in files.items()},
+        }
+        for precision in ("int8", *["bfloat16"] * ("bf16" in cpu)):
+            contenders[args.runs[0], precision] = (_in_kerasnli, args.runs[0], precision)
+        contenders |= {(run, "float32"): (_in_kerasnli, run, "float32") for run in args.runs}
+        with contest(contenders) as turns:
+            jobs = (texts[:SINGLES], True), (texts, False)
+            turns(texts[:SINGLES], True)  # Tracing and compiling are not timed.
+            turns(texts[: len(texts) // 4], False)
+            singly, bulk = ([turns(*job) for _ in range(args.rounds)] for job in jobs)
+    _report(singly, bulk, np.array([kerasnli.LABELS[pair.label or 0] for pair in pairs]))
 
-    with contest(contenders) as turns:
-        turns(texts[:BATCH])
-        rounds = [turns(texts) for _ in range(args.rounds)]
-    _report(rounds, np.array([kerasnli.LABELS[pair.label or 0] for pair in pairs]))
 
-
-def _report(rounds: list[dict[tuple, Turn]], truth: np.ndarray) -> None:
-    rates = {n: np.array([len(truth) / each[n].seconds for each in rounds]) for n in rounds[0]}
-    print(f"{len(truth):,} pairs, {THREADS} threads, {len(rounds)} rounds.\n")
-    columns = "Precision | Right | Entailed or not | Pairs/s | Times `transformers` | Peak memory"
-    print(f"| | {columns} |\n|---|---|---|---|---|---|---|")
-    for name, (_, labels, peak) in rounds[-1].items():
+def _report(
+    singly: list[dict[tuple, Turn]], bulk: list[dict[tuple, Turn]], truth: np.ndarray
+) -> None:
+    rates = {n: np.array([len(truth) / each[n].seconds for each in bulk]) for n in bulk[0]}
+    waits = {n: np.array([1e3 * each[n].seconds / SINGLES for each in singly]) for n in bulk[0]}
+    print(f"{len(truth):,} pairs, {THREADS} threads, {len(bulk)} rounds.\n")
+    columns = ["Precision", "Right", "Entailed or not", "Pairs/s", "Times ONNX's int8"]
+    columns += ["One pair, ms", "Times ONNX's float32", "Peak memory"]
+    print(f"| | {' | '.join(columns)} |\n{'|---' * (len(columns) + 1)}|")
+    for name, (_, labels, peak) in bulk[-1].items():
         right = "" if "not_entailment" in labels else f"{100 * np.mean(labels == truth):.1f}"
         two_way = np.mean((np.array(labels) == "entailment") == (truth == "entailment"))
-        ratio = spread(rates[name] / rates["transformers", name[1]], ".2f")
-        cells = [right, f"{100 * two_way:.1f}", spread(rates[name], ".0f"), ratio]
-        print(f"| `{name[0]}` | {' | '.join([name[1], *cells])} | {peak / 1e9:.2f} GB |")
+        cells = [name[1], right, f"{100 * two_way:.1f}", spread(rates[name], ".0f")]
+        cells += [spread(rates[name] / rates[ONNX, "int8"], ".2f"), spread(waits[name], ".0f")]
+        cells += [spread(waits[ONNX, "float32"] / waits[name], ".2f"), f"{peak / 1e9:.2f} GB"]
+        print(f"| {name[0]} | {' | '.join(cells)} |")
 
 
-def _in_kerasnli(name: str, precision: str) -> Labeller:
+def _singly_or_not(label: Labeller) -> Job:
+    return lambda pairs, singly: [label([pair])[0] for pair in pairs] if singly else label(pairs)
+
+
+def _in_kerasnli(name: str, precision: str) -> Job:
     run = kerasnli.load(name, precision=precision)
-    return lambda pairs: [answer.label for answer in run.predict(*zip(*pairs, strict=True))]
+    return _singly_or_not(lambda pairs: [p.label for p in run.predict(*zip(*pairs, strict=True))])
 
 
-def _in_pytorch(checkpoint: Checkpoint, precision: str) -> Labeller:
+def _in_pytorch(checkpoint: Checkpoint, precision: str) -> Job:
     import torch
     from transformers import AutoModelForSequenceClassification
 
@@ -86,7 +101,7 @@ def _in_pytorch(checkpoint: Checkpoint, precision: str) -> Labeller:
     return _in_sorted_batches(checkpoint, logits)
 
 
-def _in_onnx_runtime(checkpoint: Checkpoint, path: Path) -> Labeller:
+def _in_onnx_runtime(checkpoint: Checkpoint, path: Path) -> Job:
     import onnxruntime
 
     options = onnxruntime.SessionOptions()
@@ -96,7 +111,7 @@ def _in_onnx_runtime(checkpoint: Checkpoint, path: Path) -> Labeller:
     return _in_sorted_batches(checkpoint, lambda b: session.run(None, {n: b[n] for n in names})[0])
 
 
-def _in_sorted_batches(checkpoint: Checkpoint, logits: Callable) -> Labeller:
+def _in_sorted_batches(checkpoint: Checkpoint, logits: Callable) -> Job:
     from transformers import AutoTokenizer
 
     tokenizer = AutoTokenizer.from_pretrained(checkpoint.name, revision=checkpoint.pin.revision)
@@ -110,18 +125,24 @@ def _in_sorted_batches(checkpoint: Checkpoint, logits: Callable) -> Labeller:
             best[rows] = np.asarray(logits(tokenizer.pad(batch, return_tensors="np"))).argmax(1)
         return [checkpoint.architecture.labels[index] for index in best]
 
-    return label
+    return _singly_or_not(label)
 
 
-def _published_onnx(checkpoint: Checkpoint) -> Path | None:
-    import huggingface_hub as hub
+def _as_onnx(checkpoint: Checkpoint, folder: Path) -> dict[str, Path]:
+    """Exports the checkpoint, and gives a copy of that dynamic int8 products."""
+    import torch
+    from onnxruntime.quantization import quantize_dynamic
+    from transformers import AutoModelForSequenceClassification
 
-    try:
-        revision = checkpoint.pin.revision
-        return Path(hub.hf_hub_download(checkpoint.name, "onnx/model.onnx", revision=revision))
-    except hub.errors.EntryNotFoundError:
-        print("No row for ONNX Runtime: onnx/model.onnx could not be had. Pass --onnx FILE.")
-        return None
+    model = AutoModelForSequenceClassification.from_pretrained(checkpoint.folder).eval()
+    files = {name: folder / f"{name}.onnx" for name in ("float32", "int8")}
+    names, ones = ["input_ids", "attention_mask"], torch.ones(2, 9, dtype=torch.long)
+    axes = dict.fromkeys(names, {0: "batch", 1: "length"})
+    torch.onnx.export(
+        model, (ones, ones), files["float32"], input_names=names, dynamic_axes=axes, dynamo=False
+    )
+    quantize_dynamic(files["float32"], files["int8"], op_types_to_quantize=["MatMul"])
+    return files
 
 
 if __name__ == "__main__":

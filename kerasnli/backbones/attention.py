@@ -16,7 +16,7 @@ from kerasnli.backbones.frozen import Frozen, FrozenDense
 from kerasnli.engine.packing import fixed_shapes
 from kerasnli.storage.architecture import Architecture
 
-_MASKED = -1e9
+MASKED = -1e9
 _TERMS = 3  # Of a score. Their sum is scaled as one product of three times the width would be.
 
 
@@ -25,12 +25,12 @@ class Grid(NamedTuple):
 
     piece_at: tf.Tensor  # [batch, length]: an index into the list. Padding has any.
     place_of: tf.Tensor  # [pieces]: an index into the flattened grid.
-    bias: tf.Tensor  # [batch, length]: 0, or `_MASKED` for padding.
+    bias: tf.Tensor  # [batch, length]: 0, or `MASKED` for padding.
 
     @classmethod
     def of(cls, mask: tf.Tensor, dtype: str) -> "Grid":
         """Lists the real pieces. Under XLA it lists all, so that no shape depends on a value."""
-        bias = tf.cast(tf.where(mask, 0.0, _MASKED), dtype)
+        bias = tf.cast(tf.where(mask, 0.0, MASKED), dtype)
         if fixed_shapes():
             places = tf.range(tf.size(mask))
             return cls(tf.reshape(places, tf.shape(mask)), places, bias)
@@ -59,13 +59,13 @@ class DisentangledAttention(Frozen, keras.layers.Layer):
         self.position_keys, self.position_queries = (
             self.add_weight(shape=(2 * sizes.buckets, width)) for _ in range(2)
         )
-        self._scale = (_TERMS * width / sizes.heads) ** -0.5
+        self.scale = (_TERMS * width / sizes.heads) ** -0.5
         self.built = True
 
     def project(self, positions: tf.Tensor) -> None:
         """Projects all positions once, for as long as the kernels stay as they are."""
         self.position_keys.assign(self.key(positions))
-        self.position_queries.assign(self._scale * self.query(positions))
+        self.position_queries.assign(self.scale * self.query(positions))
 
     def call(self, states: tf.Tensor, grid: Grid, positions: tf.Tensor) -> tf.Tensor:
         heads, head_width = self.sizes.heads, self.sizes.width // self.sizes.heads
@@ -83,16 +83,16 @@ class DisentangledAttention(Frozen, keras.layers.Layer):
         values = spread(self.value(states), grid.piece_at)
         if self.only_first:
             states, place_of = tf.gather(states, grid.piece_at[:, 0]), tf.range(rows)
-            queries = spread(self._scale * self.query(states), place_of[:, None])
+            queries = spread(self.scale * self.query(states), place_of[:, None])
             at = map(by_head, self._at(positions, -tf.range(length), -tf.range(length)))
             scores = tf.matmul(queries, keys + next(at)[:, None], transpose_b=True)
             scores += tf.reduce_sum(keys * next(at)[:, None], axis=-1)[:, :, None]
         else:
-            queries = spread(self._scale * self.query(states), grid.piece_at)
+            queries = spread(self.scale * self.query(states), grid.piece_at)
             ahead, place_of = tf.range(1 - length, length + 1), grid.place_of
             at = map(by_head, self._at(positions, -ahead, ahead))
-            terms = [tf.matmul(queries, keys, transpose_b=True), _by_distance(queries, next(at))]
-            scores = tf.add_n([*terms, tf.linalg.matrix_transpose(_by_distance(keys, next(at)))])
+            terms = [tf.matmul(queries, keys, transpose_b=True), by_distance(queries, next(at))]
+            scores = tf.add_n([*terms, tf.linalg.matrix_transpose(by_distance(keys, next(at)))])
         mixed = tf.nn.softmax(scores + grid.bias[:, None]) @ values
         places = place_of[:, None] + tf.range(heads) * (rows * tf.shape(mixed)[2])
         mixed = tf.gather(tf.reshape(mixed, [-1, head_width]), places)
@@ -100,17 +100,14 @@ class DisentangledAttention(Frozen, keras.layers.Layer):
 
     def _at(self, positions: tf.Tensor, *distances: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
         """The position keys at some distances, and the position queries at others."""
-        most, buckets = self.sizes.max_pieces, tf.constant(_buckets(self.sizes))
-        keys, queries = (
-            tf.gather(buckets, tf.clip_by_value(each, -most, most) + most) for each in distances
-        )
+        keys, queries = (position_buckets(self.sizes, each) for each in distances)
         if not self.query.is_adapting:
             return tf.gather(self.position_keys, keys), tf.gather(self.position_queries, queries)
         keys, queries = tf.gather(positions, keys), tf.gather(positions, queries)
-        return self.key(keys), self._scale * self.query(queries)
+        return self.key(keys), self.scale * self.query(queries)
 
 
-def _by_distance(states: tf.Tensor, positions: tf.Tensor) -> tf.Tensor:
+def by_distance(states: tf.Tensor, positions: tf.Tensor) -> tf.Tensor:
     """Multiplies the state at i by the position `j - i + length - 1`, for each i and j.
 
     Each state meets all `2 * length` positions in one product. Read again in rows that are one
@@ -123,6 +120,12 @@ def _by_distance(states: tf.Tensor, positions: tf.Tensor) -> tf.Tensor:
     shifted = tf.slice(products, [0, length - 1], [-1, length * (2 * length - 1)])
     wanted = tf.slice(tf.reshape(shifted, [-1, 2 * length - 1]), [0, 0], [-1, length])
     return tf.reshape(wanted, [heads, rows, length, length])
+
+
+def position_buckets(sizes: Architecture, distances: tf.Tensor) -> tf.Tensor:
+    """The position that stands for each distance."""
+    most = sizes.max_pieces
+    return tf.gather(_buckets(sizes), tf.clip_by_value(distances, -most, most) + most)
 
 
 @functools.cache

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
 import keras
@@ -13,6 +14,8 @@ from kerasnli.errors import InputError
 from kerasnli.storage.hub import WEIGHTS, Checkpoint
 
 logger = logging.getLogger(__name__)
+
+_ROWS_AT_A_TIME = 16_384
 
 
 def _layers(backbone: Any, with_classifier: bool) -> Iterator[tuple[str, keras.Layer]]:
@@ -44,17 +47,24 @@ def load_checkpoint(backbone: Any, checkpoint: Checkpoint, with_classifier: bool
             for weight, name in zip(own, (f"{prefix}.weight", f"{prefix}.bias"), strict=False):
                 if name not in names:
                     raise ValueError(f"it has no {name}")
-                # Opened for each array, since what was read of an open file stays in memory.
-                with safetensors.safe_open(path, "numpy") as stored:
-                    array = stored.get_tensor(names[name])
-                is_kernel = weight.name == "kernel"  # PyTorch has those the other way round.
-                if array.shape != (shape := tuple(weight.shape)[:: -1 if is_kernel else 1]):
-                    raise ValueError(
-                        f"{name} has the shape {array.shape}, and config.json says {shape}"
-                    )
-                weight.assign(tf.cast(array.T if is_kernel else array, weight.dtype))
+                _assign(weight, path, names[name])
     except (safetensors.SafetensorError, OSError, TypeError, ValueError) as error:
         raise InputError(f"cannot use {path} ({error}).") from None
+
+
+def _assign(weight: keras.Variable, path: Path, name: str) -> None:
+    is_kernel = weight.name == "kernel"  # PyTorch has those the other way round.
+    shape = tuple(weight.shape)[:: -1 if is_kernel else 1]
+    step = shape[0] if is_kernel else _ROWS_AT_A_TIME
+    for start in range(0, shape[0], step):
+        rows = slice(start, min(start + step, shape[0]))
+        # Opened for each part, since what was read of an open file stays in memory.
+        with safetensors.safe_open(path, "numpy") as stored:
+            if (found := tuple(stored.get_slice(name).get_shape())) != shape:
+                raise ValueError(f"{name} has the shape {found}, and config.json says {shape}")
+            array = stored.get_slice(name)[rows]
+        target = weight if step >= shape[0] else weight.value[rows]
+        target.assign(tf.cast(array.T if is_kernel else array, weight.dtype))
 
 
 def verdict_shares(checkpoint: Checkpoint, strict: bool) -> np.ndarray | None:

@@ -9,7 +9,8 @@ import tensorflow as tf
 
 from kerasnli.backbones.attention import DisentangledAttention, Grid
 from kerasnli.backbones.converter import load_checkpoint, verdict_shares
-from kerasnli.backbones.frozen import FrozenDense, FrozenEmbedding, FrozenNorm
+from kerasnli.backbones.frozen import FrozenDense, FrozenEmbedding, FrozenNorm, gelu
+from kerasnli.backbones.int8 import Int8Blocks
 from kerasnli.constants import LABELS
 from kerasnli.storage.architecture import Architecture
 from kerasnli.storage.hub import Checkpoint
@@ -48,7 +49,7 @@ class Block(keras.layers.Layer):
         if self.attention.only_first:
             states = tf.gather(states, grid.piece_at[:, 0])
         states = self.first_norm(attended + states)
-        return self.second_norm(self.narrowed(_gelu(self.widened(states))) + states)
+        return self.second_norm(self.narrowed(gelu(self.widened(states))) + states)
 
 
 class DebertaBackbone(keras.layers.Layer):
@@ -72,6 +73,8 @@ class DebertaBackbone(keras.layers.Layer):
         self.checkpoint, self.rank, sizes = checkpoint, rank, checkpoint.architecture
         width, like = sizes.width, {"dtype": self.dtype_policy}
         self.output_dim = TAPS * width
+        self._taps = (sizes.layers // 3, 2 * sizes.layers // 3, sizes.layers - 1)
+        self.int8: Int8Blocks | None = None
         self.embedding = FrozenEmbedding(sizes.pieces, width, "zeros", **like)
         self.positions = FrozenEmbedding(2 * sizes.buckets, width, "zeros", **like)
         self.embedding.build()
@@ -115,27 +118,28 @@ class DebertaBackbone(keras.layers.Layer):
             digest.update(b"" if array is None else array.tobytes())
         return digest.hexdigest()
 
+    def use_int8(self) -> None:
+        """From now on it only scores, in int8. Its adapters must be merged."""
+        self.int8 = Int8Blocks(self.blocks, self.checkpoint.architecture, list(self._taps))
+
     def call(self, pieces: tf.Tensor, counts: tf.Tensor) -> BackboneOutput:
         grid = Grid.of(tf.sequence_mask(counts, tf.shape(pieces)[1]), self.compute_dtype)
         listed = tf.gather(tf.reshape(pieces, [-1]), grid.place_of)
         states = [self.embedding_norm(tf.gather(self.embedding.embeddings.value, listed))]
-        positions = self.position_norm(self.positions.embeddings)
-        for block in self.blocks:
-            states.append(block(states[-1], grid, positions))
-
-        depth, top = len(self.blocks), states[-1]
-        taps = [states[depth // 3], states[2 * depth // 3], states[depth - 1]]
-        firsts = [tf.gather(tap, grid.piece_at[:, 0]) for tap in taps[:-1]]
-        tapped = tf.gather(tf.concat(taps, axis=1), grid.piece_at)
+        if self.int8:
+            tapped, top = self.int8(tf.gather(states[0], grid.piece_at), counts)
+            firsts = [tapped[:, 0, : -top.shape[1]]]
+        else:
+            positions = self.position_norm(self.positions.embeddings)
+            for block in self.blocks:
+                states.append(block(states[-1], grid, positions))
+            taps, top = [states[depth] for depth in self._taps], states[-1]
+            firsts = [tf.gather(tap, grid.piece_at[:, 0]) for tap in taps[:-1]]
+            tapped = tf.gather(tf.concat(taps, axis=1), grid.piece_at)
         return BackboneOutput(tapped, tf.concat([*firsts, top], axis=1), self._verdict(top))
 
     def _verdict(self, top: tf.Tensor) -> tf.Tensor:
         if self._shares is None:
             return tf.fill([tf.shape(top)[0], len(LABELS)], -float(np.log(len(LABELS))))
-        logits = self.classifier(_gelu(self.pooler(tf.cast(top, tf.float32))))
+        logits = self.classifier(gelu(self.pooler(tf.cast(top, tf.float32))))
         return tf.math.log(tf.nn.softmax(logits) @ self._shares + np.finfo(np.float32).tiny)
-
-
-def _gelu(x: tf.Tensor) -> tf.Tensor:
-    # `tf.nn.gelu` goes through erfc, which is slower, above all in bfloat16.
-    return 0.5 * x * (1.0 + tf.math.erf(x / 2**0.5))

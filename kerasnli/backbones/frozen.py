@@ -92,3 +92,8 @@ class FrozenDense(Frozen, keras.layers.Dense):
         if self.down is not None:
             self.down.assign(store["down"])
             self.up.assign(store["up"])
+
+
+def gelu(x: tf.Tensor) -> tf.Tensor:
+    """`tf.nn.gelu` goes through erfc, which is slower, above all in bfloat16."""
+    return 0.5 * x * (1.0 + tf.math.erf(x / 2**0.5))

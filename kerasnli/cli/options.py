@@ -11,7 +11,7 @@ from kerasnli.config.setting import settings_of
 from kerasnli.constants import LABELS
 from kerasnli.errors import InputError
 from kerasnli.runtime import import_tensorflow_quietly
-from kerasnli.storage.configs import resolve
+from kerasnli.storage.configs import refuse_int8, resolve
 from kerasnli.storage.stored_run import DEFAULT_RUN, find_run
 
 if TYPE_CHECKING:
@@ -69,8 +69,9 @@ def add_loading_arguments(parser: argparse.ArgumentParser) -> None:
     """Adds the flags that say how a trained run is to work."""
     add_setting(parser, "trees", help="where trees come from (default: as in training)")
     add_leaves_argument(parser)
-    for name in names_with(Role.MACHINE):
-        add_setting(parser, name)
+    add_setting(parser, "xla")
+    usual = "default: int8 for large on a CPU where that is faster, and else float32"
+    add_setting(parser, "precision", help=f"{SETTINGS['precision'].help} ({usual})")
 
 
 def add_leaves_argument(parser: argparse.ArgumentParser) -> None:
@@ -117,6 +118,7 @@ def config_from(
     if not args.checkpoint_minutes >= 0:
         raise InputError(f"--checkpoint-minutes must be 0 or more, not {args.checkpoint_minutes}.")
     config, given = resolve({**file_settings, **flags})
+    refuse_int8(config)
     check_config(config)
     return config, given
 

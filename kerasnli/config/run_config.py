@@ -194,9 +194,9 @@ class RunConfig:
     )
     precision: str = setting(
         "float32",
-        "what the model computes in; weights stay float32",
+        "what the model computes in; int8 is for scoring with a backbone",
         role=Role.MACHINE,
-        choices=("float32", "bfloat16"),
+        choices=("float32", "bfloat16", "int8"),
     )
 
     def __post_init__(self) -> None:

@@ -26,8 +26,8 @@ from kerasnli.storage.stored_run import read_keras_config
 
 def make_backbone(config: RunConfig, checkpoint: Checkpoint, rank: int) -> DebertaBackbone:
     """A config's backbone, with adapters of a rank."""
-    precision = usable_precision(config.precision)
-    return DebertaBackbone(checkpoint, rank, config.strict_checkpoint, dtype=precision)
+    dtype = "bfloat16" if usable_precision(config.precision) == "bfloat16" else "float32"
+    return DebertaBackbone(checkpoint, rank, config.strict_checkpoint, dtype=dtype)
 
 
 class PairTask(SingleTraceModel):

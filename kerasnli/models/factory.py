@@ -13,7 +13,7 @@ from kerasnli.models.ensemble import Ensemble
 from kerasnli.models.pair_model import model_class
 from kerasnli.storage import manifest, weights
 from kerasnli.storage.arrays import Arrays
-from kerasnli.storage.configs import refuse_other_shape
+from kerasnli.storage.configs import refuse_int8, refuse_other_shape
 from kerasnli.storage.hub import Checkpoint, find_checkpoint
 from kerasnli.storage.stored_run import StoredRun, run_to_fine_tune
 
@@ -26,6 +26,7 @@ def build_model(config: RunConfig, vectors: np.ndarray) -> PairTask:
     The config's seed decides its first weights and its dropout masks. With `init_from`, it starts
     from that run's weights, and the vectors must be those that `prepare` gave for this config.
     """
+    refuse_int8(config)
     source, arrays, checkpoint = _source(config), {}, None
     if source and source.description:
         refuse_other_shape(source.config, config.to_dict())
@@ -73,6 +74,25 @@ def seeded_model(
         return kind(config, vocabulary_size, width, backbone)
     finally:
         random.setstate(state)
+
+
+def in_precision(config: RunConfig, precision: str) -> RunConfig:
+    """A trained run's config, for scoring in a precision."""
+    if precision != "int8":
+        return config.with_values({"precision": precision})
+    if not config.preset.has_backbone:
+        raise InputError(f'int8 is for a run with a backbone, and "{config.model}" has none.')
+    if config.xla:
+        raise InputError("int8 compiles the backbone in its own way. Leave out --xla.")
+    return config.with_values({"precision": precision, "xla": False})
+
+
+def finish_for_scoring(model: PairTask) -> None:
+    """Makes a backbone as fast as it can be, once it has its weights. It learns no more."""
+    if model.backbone and model.backbone.rank:
+        model.backbone.merge_adapters()
+    if model.config.precision == "int8":
+        model.backbone.use_int8()
 
 
 def _source(config: RunConfig) -> StoredRun | None:

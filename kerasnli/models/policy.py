@@ -1,4 +1,4 @@
-"""Computing in bfloat16, with weights that stay float32."""
+"""Computing in bfloat16, with weights that stay float32, and which precisions a machine has."""
 
 import functools
 import logging
@@ -40,6 +40,13 @@ def has_bfloat16() -> bool:
         return all(gpu.get("compute_capability", (8, 0)) >= (8, 0) for gpu in details)
     cpu, has_onednn = Path("/proc/cpuinfo"), os.environ.get("TF_ENABLE_ONEDNN_OPTS") != "0"
     return has_onednn and cpu.exists() and "bf16" in cpu.read_text()
+
+
+def is_int8_faster() -> bool:
+    """Whether this is a CPU with VNNI, under a TensorFlow whose XLA uses that."""
+    cpu, version = Path("/proc/cpuinfo"), tuple(map(int, tf.__version__.split(".")[:2]))
+    has_vnni = cpu.exists() and "vnni" in cpu.read_text()
+    return has_vnni and version >= (2, 22) and not tf.config.get_visible_devices("GPU")
 
 
 @functools.cache

@@ -6,7 +6,8 @@ from pathlib import Path
 
 from kerasnli.data.preprocessor import Preprocessor
 from kerasnli.errors import InputError
-from kerasnli.models.factory import seeded_model
+from kerasnli.models.factory import finish_for_scoring, in_precision, seeded_model
+from kerasnli.models.policy import is_int8_faster
 from kerasnli.runs.run import Run
 from kerasnli.storage import manifest, weights
 from kerasnli.storage.stored_run import find_run
@@ -20,7 +21,7 @@ def load(
     *,
     leaves: str | Path | None = None,
     xla: bool | None = None,
-    precision: str = "float32",
+    precision: str | None = None,
 ) -> Run:
     """Opens a run, to answer with. Its backbone's adapters are merged, and learn no more.
 
@@ -30,14 +31,18 @@ def load(
         trees: Where trees come from, in place of the run's own setting.
         leaves: A folder with the run's checkpoint, in place of where it looks for that.
         xla: Whether to compile the model with XLA. By default it is compiled only with a GPU.
-        precision: "float32" or "bfloat16", whichever the run was trained in.
+        precision: "float32", "bfloat16" or "int8", whichever the run was trained in. The default
+            is float32, but int8 for the package's `large` on a CPU where that is faster.
 
     Raises:
         InputError: It is no run, is damaged, or has a newer format. Or its checkpoint cannot be
             had.
     """
     stored = find_run(run)
-    config = stored.config.with_values({"xla": xla, "precision": precision})
+    if precision is None:  # Only of `large` is it known what int8 costs.
+        is_quick = stored.path == manifest.LARGE_RUN and not xla and is_int8_faster()
+        precision = "int8" if is_quick else "float32"
+    config = in_precision(stored.config.with_values({"xla": xla}), precision)
     config.warn_of_unused(name for name, value in (("trees", trees), ("leaves", leaves)) if value)
     checkpoint = stored.checkpoint(leaves)
     if stored.description:
@@ -62,7 +67,6 @@ def load(
         words, source = Vocabulary([]), TreeSource(config.tree_mode)
         preprocessor = Preprocessor.of(config, words, source, checkpoint)
         model = seeded_model(config, len(words), 0, checkpoint)
-    if model.backbone and model.backbone.rank:
-        model.backbone.merge_adapters()
+    finish_for_scoring(model)
     model.preprocessor = preprocessor
     return Run(model, preprocessor)

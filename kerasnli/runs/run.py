@@ -15,7 +15,7 @@ from kerasnli.data.preprocessor import Preprocessor
 from kerasnli.data.sentences import utf8
 from kerasnli.errors import InputError
 from kerasnli.models.base import PairTask
-from kerasnli.models.factory import seeded_model
+from kerasnli.models.factory import finish_for_scoring, in_precision, seeded_model
 from kerasnli.outputs import output_folder
 from kerasnli.readers.pairs import Pair, PairSet
 from kerasnli.readers.task_inputs import read_claim, read_each, read_passages, read_text
@@ -26,7 +26,7 @@ from kerasnli.runs.matching import matched
 from kerasnli.runs.scoring import Answers, Scorer
 from kerasnli.runs.writing import write_description, write_weights
 from kerasnli.serving.in_process import InProcess
-from kerasnli.serving.signatures import JUDGE, Signatures
+from kerasnli.serving.signatures import DEFAULT, Signatures
 from kerasnli.storage import weights
 from kerasnli.tasks.checking import Verdict, check_each
 from kerasnli.tasks.predictor import Judgement
@@ -82,17 +82,20 @@ class Run:
         Each side is a list, a Series, an array or the like. A lone string goes with every row of
         the other side.
         """
-        judgements = self.judge(premises, hypotheses)
+        judgements = self._judge(DEFAULT, premises, hypotheses)
         return [Prediction.of(each.probabilities, self.labels) for each in judgements]
 
     def judge(self, premises: Texts, hypotheses: Texts) -> list[Judgement]:
         """`predict` as arrays, with the words' tags if the model has those."""
+        return self._judge(self.signatures.judge, premises, hypotheses)
+
+    def _judge(self, signature: str, premises: Texts, hypotheses: Texts) -> list[Judgement]:
         if (pairs := pairs_of_texts(premises, hypotheses)) is None:
             return []
         # Few pairs go through one function of strings. A bad one is named by the longer way.
         if len(pairs) <= _FEW and not (self.model.xla or tf.config.functions_run_eagerly()):
             texts = [(utf8(pair.premise), utf8(pair.hypothesis)) for pair in pairs.pairs]
-            rows = self.signatures.answer(JUDGE, texts)
+            rows = self.signatures.answer(signature, texts)
             if not any(row["error"] for row in rows):
                 return [Judgement(row["probabilities"], row.get("faults")) for row in rows]
         answers = self.answers(self.encode_pairs(pairs))
@@ -173,11 +176,17 @@ class Run:
             write_description(self.model, partial, {})
             write_weights(self.model, partial, compact)
 
-    def export(self, folder: str | Path) -> Path:
-        """Writes a float32 SavedModel as the next version in `folder`, and returns its path."""
+    def export(self, folder: str | Path, precision: str = "float32") -> Path:
+        """Writes a SavedModel as the next version in `folder`, and returns its path.
+
+        Args:
+            precision: "float32", whatever the run computes in, or "int8" for a server with XLA.
+        """
         from kerasnli.serving.export import export  # TF Serving's messages are slow to import.
 
-        run = self._in_float32()
+        if precision not in ("float32", "int8"):
+            raise InputError(f'an export is in "float32" or "int8", not {precision!r}.')
+        run = self._in(precision)
 
         def predict(*texts: list[str]) -> np.ndarray:
             pairs = PairSet(list(map(Pair, *texts)))  # Not through a signature, which it checks.
@@ -185,9 +194,9 @@ class Run:
 
         return export(Signatures(run.model, run.preprocessor), Path(folder), predict)
 
-    def _in_float32(self) -> "Run":
-        """The same run as any server can compute it."""
-        old, config = self.model, self.config.with_values({"precision": "float32"})
+    def _in(self, precision: str) -> "Run":
+        """The same run in another precision."""
+        old, config = self.model, in_precision(self.config, precision)
         if config == self.config:
             return self
         backbone = (old.backbone.checkpoint, old.backbone.rank) if old.backbone else ()
@@ -195,8 +204,7 @@ class Run:
         learnt = weights.read_values(weights.named_variables(old))
         for name, variable in weights.named_variables(model).items():
             variable.assign(learnt[name])
-        if model.backbone:
-            model.backbone.merge_adapters()
+        finish_for_scoring(model)
         model.preprocessor = self.preprocessor
         return Run(model, self.preprocessor)
 

@@ -7,7 +7,7 @@ from typing import Any
 import tensorflow as tf
 
 from kerasnli.engine.executor import forward_only
-from kerasnli.serving.signatures import JUDGE, Signatures
+from kerasnli.serving.signatures import DEFAULT, TAG, Signatures
 
 
 class InProcess:
@@ -15,13 +15,15 @@ class InProcess:
 
     Attributes:
         inputs: The names of the inputs of each signature that an export offers.
+        judge: The signature that `check` asks.
     """
 
     def __init__(self, signatures: Signatures) -> None:
         offered = signatures.offered()
         self.inputs = {name: inputs for name, (_, inputs) in offered.items()}
         self._functions = {name: function for name, (function, _) in offered.items()}
-        self._functions[JUDGE] = signatures.judge
+        self._functions[TAG] = signatures.tag
+        self.judge = TAG if signatures.model.config.preset.reads_documents else DEFAULT
         self._traced: dict[str, Callable] = {}
         self._tracing = threading.Lock()
 

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import tensorflow as tf
 
-from kerasnli.constants import LABELS, MARKS
+from kerasnli.constants import LABELS, MARKS, SHIFT, UNKNOWN_ID
 from kerasnli.data.batches import Numbered, batch_spec, make_batch
 from kerasnli.data.preprocessor import Preprocessor
 from kerasnli.models.base import PairTask
@@ -24,7 +24,7 @@ from kerasnli.text.transitions import fixed_shape, to_brackets
 
 # `explain` pads every row to the batch's longest, and a server's batch holds other clients' rows.
 MAX_PADDED_TOKENS = 100
-JUDGE = "judge"
+DEFAULT, TAG = "serving_default", "tag"
 
 _STRINGS = tf.TensorSpec([None], tf.string)
 _TOKENS = tf.RaggedTensorSpec([None, None], tf.string)
@@ -46,7 +46,7 @@ class Signatures:
         """Each signature that suits the model, with the names of its string inputs."""
         pair = ("premise", "hypothesis")
         offered: dict[str, tuple[Callable[..., Outputs], tuple[str, ...]]] = {
-            "serving_default": (self.classify, pair),
+            DEFAULT: (self.classify, pair),
             "from_parses": (self.from_parses, pair),
         }
         if self.model.encodes:
@@ -60,10 +60,11 @@ class Signatures:
         """Labels pairs of sentences."""
         return self._on_pairs(self._read_text(premise), self._read_text(hypothesis))
 
-    def judge(self, premise: tf.Tensor, hypothesis: tf.Tensor) -> Outputs:
-        """`classify`, with the `faults` of a model that tags words. An export does not offer it."""
-        wanted = ("faults",) if self.model.config.preset.reads_documents else ()
-        return self._on_pairs(self._read_text(premise), self._read_text(hypothesis), also=wanted)
+    def tag(self, premise: tf.Tensor, hypothesis: tf.Tensor) -> Outputs:
+        """`classify` with `faults`, for a model that tags words. An export does not offer it."""
+        return self._on_pairs(
+            self._read_text(premise), self._read_text(hypothesis), also=("faults",)
+        )
 
     def from_parses(self, premise: tf.Tensor, hypothesis: tf.Tensor) -> Outputs:
         """Labels pairs of bracketed binary trees."""
@@ -86,7 +87,7 @@ class Signatures:
         side = self._read_text(sentence)
 
         def encode_rows(rows: tf.Tensor) -> Outputs:
-            return {"vector": self.model.encode(*self._select(side, rows)[:2])}
+            return {"vector": self.model.encode(*self._select([side], rows)[0][:2])}
 
         outputs = map_chunks(encode_rows, side.lengths, tf.equal(side.error, ""))
         return with_error(outputs, named_error("sentence", side))
@@ -109,8 +110,8 @@ class Signatures:
             lengths = tf.maximum(premise.lengths, hypothesis.lengths)
             if self._pieces:
                 texts = [written(s.tokens) if s.text is None else s.text for s in sides.values()]
-                counts = self._pieces.traced_ids(tf.concat(texts, axis=0)).row_lengths()
-                pieces = tf.cast(tf.add_n(tf.split(counts, 2)), tf.int32) + MARKS
+                ids = self._pieces.traced_ids(tf.concat(texts, axis=0))
+                pieces = tf.cast(tf.add_n(tf.split(ids.row_lengths(), 2)), tf.int32) + MARKS
                 limit = self._preprocessor.limit
                 fault = f"the pair has more than {limit} word pieces"
                 too_long = tf.where(pieces > limit, fault, "")
@@ -118,12 +119,23 @@ class Signatures:
 
         def answer_rows(rows: tf.Tensor) -> Outputs:
             parses = bool(explained) or self.model.config.preset.decides_by_trees
-            numbered = [self._select(side, rows, parses) for side in sides.values()]
-            tokens = [tf.gather(side.tokens, rows) for side in sides.values()]
-            if self._pieces:
-                numbered = self._with_pieces(numbered, [tf.gather(t, rows) for t in texts], tokens)
+            if self._pieces and not (parses or also):
+                numbered = _with_pieces(
+                    [_one_word(rows)] * 2,
+                    tf.gather(ids, tf.concat([rows, rows + tf.size(error)], 0)),
+                )
+            else:
+                numbered = self._select(list(sides.values()), rows, parses)
+                tokens = [tf.gather(side.tokens, rows) for side in sides.values()]
+                if self._pieces:
+                    both = tf.concat([tf.gather(text, rows) for text in texts], axis=0)
+                    numbered = _with_pieces(
+                        numbered, *self._pieces.traced_tokenize(both, tf.concat(tokens, axis=0))
+                    )
             batch = make_batch(numbered[0], numbered[1], self._pieces)
-            outputs = self._match(batch)
+            outputs = self._match(
+                {name: batch[name] for name in batch_spec(self.model.config.preset)}
+            )
             if explained:
                 trees = map(self._write, tokens, (side.transitions for side in numbered))
                 outputs.pop("faults", None)
@@ -138,31 +150,22 @@ class Signatures:
             outputs["labels"] = tf.tile([labels], [tf.size(label), 1])
         return outputs
 
-    def _select(self, side: Side, rows: tf.Tensor, parses: bool = True) -> Numbered:
+    def _select(self, sides: list[Side], rows: tf.Tensor, parses: bool = True) -> list[Numbered]:
         """Some rows' ids and transitions. Unless it `parses`, their trees are the cheapest."""
-        tokens = tf.gather(side.tokens, rows)
-        ids = self._ids(tokens)
+        tokens = tf.concat([tf.gather(side.tokens, rows) for side in sides], axis=0)
+        lengths = [tf.gather(side.lengths, rows) for side in sides]
         if not parses:
-            return Numbered(ids, fixed_shape(tf.gather(side.lengths, rows), "right"))
-        if side.transitions is None:
-            return Numbered(ids, self._build_trees(tokens))
-        return Numbered(ids, tf.gather(side.transitions[:, : 2 * tf.shape(ids)[1] - 1], rows))
-
-    def _with_pieces(self, sides: list[Numbered], texts: list, tokens: list) -> list[Numbered]:
-        """Splits both sides into pieces in one call."""
-        assert self._pieces
-        both, of_words = tf.concat(texts, axis=0), [None, None]
-        if self._preprocessor.pools_words:
-            ids, word_pieces = self._pieces.traced_tokenize(both, tf.concat(tokens, axis=0))
-            halves = zip(tf.split(word_pieces.to_tensor(), 2), sides, strict=True)
-            of_words = [half[:, : tf.shape(side.ids)[1]] for half, side in halves]
+            trees = [fixed_shape(own, "right") for own in lengths]
+        elif (
+            sides[0].transitions is None
+        ):  # One call for all sides takes little longer than for one.
+            trees = tf.split(self._build_trees(tokens), len(sides))
         else:
-            ids = self._pieces.traced_ids(both)
-        pieces, counts = tf.split(ids.to_tensor(), 2), tf.split(ids.row_lengths(), 2)
-        return [
-            Numbered(*side[:2], pieces[n], tf.cast(counts[n], tf.int32), of_words[n])
-            for n, side in enumerate(sides)
-        ]
+            trees = [tf.gather(side.transitions, rows) for side in sides]
+        each = zip(
+            tf.split(self._ids(tokens), len(sides)), trees, map(tf.reduce_max, lengths), strict=True
+        )
+        return [Numbered(ids[:, :most], tree[:, : 2 * most - 1]) for ids, tree, most in each]
 
     def _look_up(self, tokens: tf.RaggedTensor) -> tf.Tensor:
         ids = self._vocabulary.lookup(fold(tokens.values))
@@ -178,6 +181,25 @@ class Signatures:
         if self.model.config.preset.uses_trees:
             return to_brackets(tokens, transitions)
         return tf.strings.reduce_join(tokens, axis=1, separator=" ")
+
+
+def _one_word(rows: tf.Tensor) -> Numbered:
+    """Stands for the words and the tree of sentences of which a model reads only the pieces."""
+    ones = tf.ones([tf.size(rows), 1], tf.int32)
+    return Numbered(UNKNOWN_ID * ones, SHIFT * ones, word_pieces=tf.stack([0 * ones, ones], axis=2))
+
+
+def _with_pieces(
+    sides: list[Numbered], ids: tf.RaggedTensor, word_pieces: tf.RaggedTensor | None = None
+) -> list[Numbered]:
+    """Gives two sides the pieces of both, of which the premises' come first."""
+    pieces, counts = tf.split(ids.to_tensor(), 2), tf.split(tf.cast(ids.row_lengths(), tf.int32), 2)
+    if word_pieces is not None:
+        halves = zip(sides, tf.split(word_pieces.to_tensor(), 2), strict=True)
+        sides = [
+            side._replace(word_pieces=half[:, : tf.shape(side.ids)[1]]) for side, half in halves
+        ]
+    return [side._replace(pieces=pieces[n], piece_counts=counts[n]) for n, side in enumerate(sides)]
 
 
 def _traced(function: Callable, spec: object) -> Callable:

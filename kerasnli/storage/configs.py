@@ -74,3 +74,9 @@ def teacher_columns(theirs: LabelSet, ours: LabelSet) -> np.ndarray:
             "Fine-tune the teacher on these labels first, with --init-from."
         )
     return np.eye(len(ours), dtype=np.float32)[places]
+
+
+def refuse_int8(config: RunConfig) -> None:
+    """Raises InputError if a config that is to be trained asks for a precision that only scores."""
+    if config.precision == "int8":
+        raise InputError("int8 is for scoring with a backbone. Train in float32 or bfloat16.")

@@ -1,5 +1,6 @@
 """The parser's network: from a sentence's words to a score for each of its spans."""
 
+from collections.abc import Callable
 from typing import Any
 
 import keras
@@ -52,6 +53,7 @@ class SpanScorer(keras.layers.Layer):
         self.backwards = [keras.layers.LSTM(_UNITS, **options) for _ in range(_LAYERS)]
         self.ends = keras.layers.Dense(2 * _UNITS, activation="leaky_relu", dtype="float32")
         self.dropout = keras.layers.Dropout(_DROPOUT, dtype="float32")
+        self._fused: Callable[[keras.layers.LSTM], Any] = _fused
         self.build()
 
     def build(self, *_: Any) -> None:
@@ -67,6 +69,12 @@ class SpanScorer(keras.layers.Layer):
             backward.build((None, None, width))
             width = 2 * _UNITS
         self.ends.build((None, None, width))
+
+    def fix_weights(self) -> None:
+        """Lays the LSTMs' weights out once, and not in each call. They must not change after it."""
+        layers = (*self.forwards, *self.backwards)
+        laid_out = {id(lstm): [part.numpy() for part in _fused(lstm)] for lstm in layers}
+        self._fused = lambda lstm: laid_out[id(lstm)]
 
     def call(
         self, words: tf.Tensor, spellings: tf.Tensor, lengths: tf.Tensor, training: bool = False
@@ -86,9 +94,8 @@ class SpanScorer(keras.layers.Layer):
             return tf.reverse_sequence(values, lengths + 2, seq_axis=1, batch_axis=0)
 
         for forward, backward in zip(self.forwards, self.backwards, strict=True):
-            states = tf.concat(
-                [_read(forward, states), reverse(_read(backward, reverse(states)))], 2
-            )
+            behind = reverse(_read(reverse(states), *self._fused(backward)))
+            states = tf.concat([_read(states, *self._fused(forward)), behind], 2)
             states = self.dropout(states, training=training)
 
         # A gap is the forward state before it and the backward state after it.
@@ -100,22 +107,29 @@ class SpanScorer(keras.layers.Layer):
         return tf.matmul(tf.matmul(as_start, self.biaffine), as_end, transpose_b=True)
 
 
-def _read(lstm: keras.layers.LSTM, inputs: tf.Tensor) -> tf.Tensor:
-    """What the layer gives for [batch, n, width], by one op in place of a loop of small ones."""
-    cell, by_step = lstm.cell, tf.transpose(inputs, [1, 0, 2])
+def _read(inputs: tf.Tensor, kernel: tf.Tensor, bias: tf.Tensor) -> tf.Tensor:
+    """What an LSTM gives for [batch, n, width], by one op in place of a loop of small ones."""
+    by_step = tf.transpose(inputs, [1, 0, 2])
     start, no_peephole = tf.zeros([tf.shape(inputs)[0], _UNITS]), tf.zeros([_UNITS])
     # Version 2 has Keras's order of gates, but TensorFlow gives it the gradient of version 1.
     states = tf.raw_ops.BlockLSTM(
         seq_len_max=tf.shape(inputs, tf.int64)[1],
         x=by_step,
-        w=_reordered(tf.concat([cell.kernel, cell.recurrent_kernel], axis=0)),
-        b=_reordered(cell.bias),
+        w=kernel,
+        b=bias,
         forget_bias=0.0,
         cell_clip=-1.0,
         **dict.fromkeys(("cs_prev", "h_prev"), start),
         **dict.fromkeys(("wci", "wcf", "wco"), no_peephole),
     )
     return tf.transpose(states.h, [1, 0, 2])
+
+
+def _fused(lstm: keras.layers.LSTM) -> tuple[tf.Tensor, tf.Tensor]:
+    cell = lstm.cell
+    return _reordered(tf.concat([cell.kernel, cell.recurrent_kernel], axis=0)), _reordered(
+        cell.bias
+    )
 
 
 def _reordered(gates: tf.Tensor) -> tf.Tensor:

@@ -25,6 +25,8 @@ class TreeSource:
         self.mode = mode
         folder = Path(parser_folder or SHIPPED)
         self.parser = None if mode in FIXED_SHAPES else Parser.load(folder)
+        if self.parser is not None:
+            self.parser.scorer.fix_weights()
         self._parser_digest = "" if self.parser is None else _folder_digest(folder, "*")
         # The same as `build`, traced once for all batches.
         self.traced_build = tf.function(

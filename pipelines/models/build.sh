@@ -19,7 +19,8 @@ train() {
 
 if [ ! -f "$WORK/mix/shipped-dev.jsonl" ]; then
     python -m pipelines.models.make_edits "$DATA" "$HERE/../../kerasnli/assets/parser" "$WORK/edits" $RUNS
-    python -m pipelines.models.mix "$DATA" "$WORK/edits" "$WORK/mix" $RUNS
+    python -m pipelines.models.mix_large "$DATA" "$WORK/edits" "$WORK/mix"
+    python -m pipelines.models.mix "$DATA" "$WORK/edits" "$WORK/mix" base shipped
 fi
 train large --precision bfloat16
 python -m pipelines.ship large "$WORK/large"

@@ -1,4 +1,4 @@
-"""Trains the package's two models at a reduced size, with parses and with balanced trees.
+"""Trains `shipped`'s model at a reduced size, with parses and with balanced trees.
 
 python -m pipelines.models.control DATA EDITS WORK
 
@@ -15,7 +15,7 @@ from pathlib import Path
 import kerasnli
 
 LABELS = ("entailment", "not_entailment")
-PAIRS = {"base": 60_000, "large": 10_000}
+PAIRS = 60_000
 
 
 def settled(path: Path) -> list[dict[str, str]]:
@@ -32,19 +32,13 @@ def settled(path: Path) -> list[dict[str, str]]:
 def main(data: Path, edits: Path, work: Path) -> None:
     kerasnli.tune_process()
     train, dev = settled(edits / "base.jsonl"), settled(edits / "dev.jsonl")
-    for name, count in PAIRS.items():
-        settings = tomllib.loads(Path(__file__).with_name(f"{name}.toml").read_text())
-        if name == "base":
-            settings |= {"vectors": data / "vectors/glove.cc.300d.txt.gz", "batch_size": 128}
-        for trees in ("parser", "balanced"):
-            config = kerasnli.make_config(
-                **settings | {"labels": LABELS, "trees": trees, "epochs": 1}
-            )
-            pairs = kerasnli.prepare(config, train[:count], dev)
-            score = kerasnli.train(config, work / f"{name}-{trees}", pairs)["best_dev_accuracy"]
-            print(
-                f"{name}, {count:,} pairs, trees {trees}: {score:.1%} of {len(dev):,}", flush=True
-            )
+    settings = tomllib.loads(Path(__file__).with_name("base.toml").read_text())
+    settings |= {"vectors": data / "vectors/glove.cc.300d.txt.gz", "batch_size": 128}
+    for trees in ("parser", "balanced"):
+        config = kerasnli.make_config(**settings | {"labels": LABELS, "trees": trees, "epochs": 1})
+        pairs = kerasnli.prepare(config, train[:PAIRS], dev)
+        score = kerasnli.train(config, work / trees, pairs)["best_dev_accuracy"]
+        print(f"{PAIRS:,} pairs, trees {trees}: {score:.1%} of {len(dev):,}", flush=True)
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Prints the table of docs/model-card.md: runs beside the checkpoint that `large` stands on.
+"""Prints the table of docs/model-card.md: runs or checkpoints, side by side.
 
 python -m pipelines.models.score DATA EDITS RUN...
 
@@ -9,6 +9,7 @@ allows. Where the rule allows all three, the checkpoint's label stands for the t
 import csv
 import gzip
 import json
+import random
 import sys
 from dataclasses import replace
 from pathlib import Path
@@ -25,6 +26,7 @@ CORPORA = {
     "SNLI dev": "snli/dev.jsonl.gz",
     "GLUE diagnostics": "other/glue_diagnostics.tsv.gz",
 }
+PAIRINGS = 1000
 FIELDS = ("Lexical Semantics", "Predicate-Argument Structure", "Logic", "Knowledge")
 
 
@@ -42,6 +44,13 @@ def gather(data: Path, edits: Path) -> tuple[list[Pair], np.ndarray, dict[str, l
     for field in FIELDS:
         lines[f"- {field.lower()}"] = [start + n for n, row in enumerate(tagged) if row[field]]
     right = [[LABELS[pair.label or 0]] for pair in pairs]
+    draw, dev = random.Random(0), [pairs[row] for row in lines["MultiNLI matched dev"]]
+    for first, second in (draw.sample(dev, 2) for _ in range(PAIRINGS)):
+        lines.setdefault("Random pairings of MultiNLI's dev sentences: neutral", []).append(
+            len(pairs)
+        )
+        pairs.append(Pair(first.premise, second.hypothesis))
+        right.append(["neutral"])
     for row in map(json.loads, (edits / "dev.jsonl").read_text(encoding="utf-8").splitlines()):
         for name in ("Edits of dev sentences", f"- {row['kind']}"):
             lines.setdefault(name, []).append(len(pairs))
@@ -50,25 +59,18 @@ def gather(data: Path, edits: Path) -> tuple[list[Pair], np.ndarray, dict[str, l
     return pairs, np.array([np.isin(LABELS, labels) for labels in right]), lines
 
 
-def answers(name: str, pairs: list[Pair]) -> dict[str, np.ndarray]:
-    """A run's probabilities, and its checkpoint's if it has pretrained leaves."""
-    from kerasnli.data.pretrained_pairs import PretrainedPairs
-
-    run = kerasnli.load(name)
-    encoded, found = run.preprocessor.encode(PairSet(pairs), cache=True), {}
-    if isinstance(encoded, PretrainedPairs):
-        encoded.keep(cache=True)
-        blocks = np.array_split(np.arange(len(pairs)), len(pairs) // 256)
-        found["checkpoint"] = np.exp(
-            np.concatenate([encoded.load(b)[0]["verdict"] for b in blocks])
-        )
-    return found | {name: run.probabilities(encoded)}
+def answers(name: str, pairs: list[Pair]) -> np.ndarray:
+    """A run's probabilities, in the order of `LABELS`. "RUN:PRECISION" names a precision."""
+    name, _, precision = name.partition(":")
+    run = kerasnli.load(name, precision=precision or None)
+    found = run.probabilities(run.encode_pairs(PairSet(pairs), cache=True))
+    return found[:, [run.labels.find(label) for label in LABELS]]
 
 
 def main(data: str, edits: str, *runs: str) -> None:
     kerasnli.tune_process()
     pairs, right, lines = gather(Path(data), Path(edits))
-    columns = {name: found for run in runs for name, found in answers(run, pairs).items()}
+    columns = {run: answers(run, pairs) for run in runs}
     print(f"| | Pairs | {' | '.join(columns)} |\n{'|---' * (len(columns) + 2)}|")
     for name, rows in lines.items():
         cells = (right[rows, p[rows].argmax(axis=1)].mean() for p in columns.values())

@@ -1,0 +1,1 @@
+"""Scoring `check` and `classify` on real data."""
