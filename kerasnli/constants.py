@@ -20,3 +20,6 @@ MARKS = 3  # The pieces of a pair beside its sentences': [CLS] premise [SEP] hyp
 MAX_TOKENS = 512
 MAX_TEXT_BYTES = 8_192
 MAX_PARSE_BYTES = 32_768
+
+# Each bracket's token, as in SNLI's parses.
+BRACKETS = {"(": "-LRB-", ")": "-RRB-", "[": "-LSB-", "]": "-RSB-", "{": "-LCB-", "}": "-RCB-"}

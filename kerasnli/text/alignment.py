@@ -8,7 +8,8 @@ is looked for near where it was expected.
 
 import tensorflow as tf
 
-from kerasnli.text.tokenizer import BRACKETS, rewrite
+from kerasnli.constants import BRACKETS
+from kerasnli.text.tokenizer import rewrite
 
 # Each rule reads one character, so it does not matter where a text was cut.
 _SKELETON = (

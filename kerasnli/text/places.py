@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from kerasnli.text.tokenizer import BRACKETS
+from kerasnli.constants import BRACKETS
 
 _PLAIN = str.maketrans("\u2018\u2019\u02bc\u201c\u201d\u2010\u2011", "'''\"\"--")
 _WRITTEN = {name: mark for mark, name in BRACKETS.items()} | {"``": '"', "''": '"', "`": "'"}

@@ -8,9 +8,8 @@ from collections.abc import Iterable
 
 import tensorflow as tf
 
+from kerasnli.constants import BRACKETS
 from kerasnli.text.accents import compose
-
-BRACKETS = {"(": "-LRB-", ")": "-RRB-", "[": "-LSB-", "]": "-RSB-", "{": "-LCB-", "}": "-RCB-"}
 
 # Invisible characters go before accents are composed, since they may stand between the parts.
 _CLEAN = (
