@@ -17,6 +17,7 @@ from kerasnli.engine.packing import fixed_shapes
 from kerasnli.storage.architecture import Architecture
 
 MASKED = -1e9
+_ROUND = 32
 _TERMS = 3  # Of a score. Their sum is scaled as one product of three times the width would be.
 
 
@@ -36,7 +37,10 @@ class Grid(NamedTuple):
             return cls(tf.reshape(places, tf.shape(mask)), places, bias)
         flags = tf.reshape(tf.cast(mask, tf.int32), [-1])
         piece_at = tf.reshape(tf.cumsum(flags) - 1, tf.shape(mask))
-        return cls(piece_at, tf.cast(tf.where(flags)[:, 0], tf.int32), bias)
+        places = tf.cast(tf.where(flags)[:, 0], tf.int32)
+        # oneDNN compiles a product for each number of rows, so a long list is rounded up.
+        spare = tf.where(tf.size(places) > 16 * _ROUND, -tf.size(places) % _ROUND, 0)
+        return cls(piece_at, tf.pad(places, [[0, spare]]), bias)
 
 
 class DisentangledAttention(Frozen, keras.layers.Layer):

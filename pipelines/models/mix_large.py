@@ -21,8 +21,10 @@ _HELD_OUT_OF = 25  # One passage in so many.
 def public_claims(data: Path) -> dict[str, list[Row]]:
     answers = public.by_sentence(public.read(data, "ragtruth"))
     right, wrong = ([r for r in answers if (r["label"] == YES) == side] for side in (True, False))
-    mixed = sorted([*public.drawn(right, 7000), *wrong], key=lambda row: row["passage"])
-    counts = {"cg2c": 2068, "wice": 278, "contractnli": 400, "fever": 6500, "infotabs": 3000}
+    mixed = sorted(
+        [*public.drawn(right, 3900), *public.drawn(wrong, 2700)], key=lambda row: row["passage"]
+    )
+    counts = {"cg2c": 1400, "wice": 278, "contractnli": 200, "fever": 3500, "infotabs": 1200}
     return {
         "ragtruth": mixed,
         "defacto": public.with_corrections(public.read(data, "defacto")),
@@ -49,26 +51,26 @@ def made_rows(claims: dict[str, list[Row]], pairs: dict[str, list[Row]]) -> dict
     entailed = [row for row in short if row["label"] == YES]
     openings = [" ".join(article[n : n + 2]) for article in articles for n in (0, 1)]
     makers = {
-        "records": (records.record_claims, 3000),
-        "hours": (records.hours_claims, 700),
-        "reviews": (records.review_claims, 300),
-        "lists": (records.list_claims, 600),
-        "dialogues": (dialogues.dialogue_claims, 900),
-        "quantities": (quantities.quantity_claims, 6500),
-        "copies": (partial(copies.copied_claims, articles=articles), 3600),
-        "slips": (partial(copies.slipped_claim, supported=supported, articles=articles), 1500),
-        "conjunctions": (partial(joined.conjunction, pairs=short, entailed=entailed), 2000),
-        "unrelated": (partial(joined.unrelated, kinds=kinds), 2500),
-        "topics": (partial(joined.topic_pairs, texts=openings), 800),
+        "records": (records.record_claims, 1200),
+        "hours": (records.hours_claims, 300),
+        "reviews": (records.review_claims, 150),
+        "lists": (records.list_claims, 500),
+        "dialogues": (dialogues.dialogue_claims, 600),
+        "quantities": (quantities.quantity_claims, 4000),
+        "copies": (partial(copies.copied_claims, articles=articles), 1500),
+        "slips": (partial(copies.slipped_claim, supported=supported, articles=articles), 600),
+        "conjunctions": (partial(joined.conjunction, pairs=short, entailed=entailed), 1000),
+        "unrelated": (partial(joined.unrelated, kinds=kinds), 2000),
+        "topics": (partial(joined.topic_pairs, texts=openings), 500),
     }
     return {name: made(maker, count, name) for name, (maker, count) in makers.items()}
 
 
 def main(data: Path, edits: Path, out: Path) -> None:
     pairs = {
-        "snli": drawn(read(data / "snli/train.jsonl.gz"), 4000),
-        "multinli": drawn(read(data / "multinli/train.jsonl.gz"), 14_000),
-        "wanli": drawn(read(data / "other/wanli_train.jsonl.gz"))[HELD_OUT:][:4000],
+        "snli": drawn(read(data / "snli/train.jsonl.gz"), 2500),
+        "multinli": drawn(read(data / "multinli/train.jsonl.gz"), 7000),
+        "wanli": drawn(read(data / "other/wanli_train.jsonl.gz"))[HELD_OUT:][:2500],
     }
     claims, dev = public_claims(data), []
     for name, rows in claims.items():
