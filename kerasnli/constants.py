@@ -23,3 +23,6 @@ MAX_PARSE_BYTES = 32_768
 
 # Each bracket's token, as in SNLI's parses.
 BRACKETS = {"(": "-LRB-", ")": "-RRB-", "[": "-LSB-", "]": "-RSB-", "{": "-LCB-", "}": "-RCB-"}
+
+# What "large" was up to format 2. The runs and searches that started from it go on from it.
+LARGE_TREES = "large-trees"

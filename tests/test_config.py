@@ -123,7 +123,7 @@ def test_a_config_survives_json():
         ({"model": "spinn", "vectors": "none"}, {"vectors": "a.txt"}),
         ({"model": "spinn", "train_vectors": False}, {"vectors": "none"}),
         ({"model": "lstm-100", "vectors": "none"}, {"vectors": "a.txt"}),
-        ({"model": "tree-deberta"}, {"init_from": "large"}),
+        ({"model": "checker"}, {"init_from": "large"}),
         ({"init_from": "large"}, {"init_from": "shipped"}),
     ],
 )
@@ -132,8 +132,8 @@ def test_replace_gives_what_make_config_would(start, change):
 
 
 def test_a_run_to_fine_tune_passes_on_what_changes_its_answers():
-    assert make_config(init_from="large").restraint == 0.02
-    assert make_config(init_from="large", restraint=0).restraint == 0
+    assert make_config(init_from="large-trees").restraint == 0.02
+    assert make_config(init_from="large-trees", restraint=0).restraint == 0
 
 
 def test_showing_tensorflows_log_still_sets_the_backend(monkeypatch):

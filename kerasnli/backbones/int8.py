@@ -18,7 +18,9 @@ from kerasnli.backbones.attention import MASKED, by_distance, position_buckets
 from kerasnli.backbones.frozen import gelu
 from kerasnli.storage.architecture import Architecture
 
-LENGTHS = (16, 24, 32, 40, 48, 64, 80, 96, 128, 160, 192, 224, 256, 384, 512)
+# XLA sums fewer than 4,096 scores in another order than more, and rounding to int8 would widen that
+# gap between a lone pair and a tile. Six heads have more from a length of 27.
+LENGTHS = (28, 32, 40, 48, 64, 80, 96, 128, 160, 192, 224, 256, 384, 512)
 _TILE_PIECES = 384
 _MOST = 127.0
 

@@ -13,7 +13,7 @@ from kerasnli.config.labels import LabelSet
 from kerasnli.config.presets import PRETRAINED_MODEL, Preset, get_preset, preset_values
 from kerasnli.config.reading import ReadOptions
 from kerasnli.config.setting import Role, check_settings, setting, settings_of
-from kerasnli.constants import LABELS
+from kerasnli.constants import LABELS, LARGE_TREES
 from kerasnli.errors import InputError
 
 logger = logging.getLogger(__name__)
@@ -319,6 +319,8 @@ class RunConfig:
         values = {**stored["config"], **stored.get("added_settings", {})}  # Apart up to format 2.
         if values.get("teacher"):  # Up to format 2, no column was taken for unread labels.
             values.setdefault("unlabelled", True)
+        if stored.get("format_version", 3) < 3 and not Path("large").is_dir():
+            values |= {n: LARGE_TREES for n in ("init_from", "teacher") if values.get(n) == "large"}
         config = cls.from_dict(values)
         named = {name: getattr(config, name) for name in ("model", "recipe", "init_from")}
         if config.preset.paper is None:  # Format 1 may name a recipe that the model lacks.

@@ -23,7 +23,7 @@ class UnreadLabels:
 
     def see(self, row: Mapping[str, Any], columns: Columns) -> None:
         """Takes note of one row."""
-        for name in row.keys() - set(columns[:-1]):
+        for name in row.keys() - {*columns[: Columns._fields.index("rivals")], columns.spans}:
             values, value = self._values[name], plain_value(row[name])
             if len(values) <= self._most and value is not None and label_key(value):
                 values[label_key(value)] += 1

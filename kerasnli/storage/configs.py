@@ -6,6 +6,8 @@ from typing import Any
 import numpy as np
 
 from kerasnli.config import SETTINGS, LabelSet, Role, RunConfig, names_with
+from kerasnli.config.presets import PRETRAINED_MODEL
+from kerasnli.constants import LARGE_TREES
 from kerasnli.errors import InputError
 from kerasnli.storage.stored_run import find_run, run_to_fine_tune
 
@@ -41,6 +43,8 @@ def resolve(said: Mapping[str, Any]) -> tuple[RunConfig, list[str]]:
     inherited = {}
     if said.get("init_from") is not None:
         source = run_to_fine_tune(said["init_from"]).config
+        if said["init_from"] == "large" and source.model != said.get("model") == PRETRAINED_MODEL:
+            return resolve({**said, "init_from": LARGE_TREES})  # A `config.toml` of format 2.
         refuse_other_shape(source, said)
         kept = set(filter(source.uses, names_with(Role.SHAPE | Role.HABIT)))
         if not set(given).isdisjoint(("labels", *_NUMBERING)):

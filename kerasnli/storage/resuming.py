@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from kerasnli.config import Role, RunConfig, names_with
+from kerasnli.constants import LARGE_TREES
 from kerasnli.errors import InputError
 
 logger = logging.getLogger(__name__)
@@ -33,7 +34,8 @@ def continued(
     refuse_changed_settings(folder, then, {n: now for n, now in differing.items() if n in said})
     for name in filter(stored.uses, differing):
         logger.info("%s stays %s, as it was at the start", name, then[name])
-    return stored.with_values({name: said[name] for name in places if name in said})
+    moved = (n for n in places if n in said and (then[n], said[n]) != (LARGE_TREES, "large"))
+    return stored.with_values({name: said[name] for name in moved})
 
 
 def refuse_changed_settings(

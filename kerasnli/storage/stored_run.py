@@ -7,14 +7,18 @@ from typing import Any, NamedTuple
 
 from kerasnli.config import RunConfig
 from kerasnli.config.presets import CHECKPOINT_MODEL
-from kerasnli.constants import FORMAT_VERSION
+from kerasnli.constants import FORMAT_VERSION, LARGE_TREES
 from kerasnli.errors import InputError, NotFoundError
 from kerasnli.files import file_digest
 from kerasnli.storage import hub, manifest
 from kerasnli.storage.manifest import Manifest, Pin
 
 DEFAULT_RUN = "large"
-_PACKAGED = {"shipped": manifest.SHIPPED_RUN, "large": manifest.LARGE_RUN}
+_PACKAGED = {
+    "shipped": manifest.SHIPPED_RUN,
+    "large": manifest.LARGE_RUN,
+    LARGE_TREES: manifest.LARGE_RUN.with_name(LARGE_TREES),
+}
 
 
 class StoredRun(NamedTuple):

@@ -73,7 +73,10 @@ class SpanScorer(keras.layers.Layer):
     def fix_weights(self) -> None:
         """Lays the LSTMs' weights out once, and not in each call. They must not change after it."""
         layers = (*self.forwards, *self.backwards)
-        laid_out = {id(lstm): [part.numpy() for part in _fused(lstm)] for lstm in layers}
+        with tf.init_scope(), tf.device("CPU"):
+            laid_out = {
+                id(lstm): [tf.Variable(part, False) for part in _fused(lstm)] for lstm in layers
+            }
         self._fused = lambda lstm: laid_out[id(lstm)]
 
     def call(
@@ -127,9 +130,8 @@ def _read(inputs: tf.Tensor, kernel: tf.Tensor, bias: tf.Tensor) -> tf.Tensor:
 
 def _fused(lstm: keras.layers.LSTM) -> tuple[tf.Tensor, tf.Tensor]:
     cell = lstm.cell
-    return _reordered(tf.concat([cell.kernel, cell.recurrent_kernel], axis=0)), _reordered(
-        cell.bias
-    )
+    kernel = tf.concat([cell.kernel, cell.recurrent_kernel], axis=0)
+    return _reordered(kernel), _reordered(cell.bias)
 
 
 def _reordered(gates: tf.Tensor) -> tf.Tensor:

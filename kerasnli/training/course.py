@@ -1,6 +1,5 @@
 """How a config's training goes. `train` and the `HyperModel` both follow it."""
 
-import dataclasses
 import math
 from collections.abc import Sequence
 from typing import Any
@@ -15,7 +14,6 @@ from kerasnli.models import build_model
 from kerasnli.models.base import PairTask
 from kerasnli.models.optimizers import compile_model, count_steps
 from kerasnli.storage.cache import Cache
-from kerasnli.storage.stored_run import find_run
 from kerasnli.training.kept_states import KeptStates
 from kerasnli.training.preparation import TrainingData
 
@@ -40,17 +38,10 @@ class Course:
         self.steps = count_steps(config, self.epoch_steps)
         self.interval = min(config.eval_every or self.epoch_steps, self.steps)
 
-    def new_model(self, resumes: bool = False) -> keras.Model:
-        """Seeds the global generators, and returns the model, ready for a checkpoint.
-
-        Args:
-            resumes: Whether there is one. It holds all that a run took from an earlier `large`.
-        """
-        config = self.config
-        keras.utils.set_random_seed(config.seed)
-        if resumes and config.init_from and find_run(config.init_from).config.model != config.model:
-            config = dataclasses.replace(config, init_from=None)
-        model = build_model(config, self.data.vectors)
+    def new_model(self) -> keras.Model:
+        """Seeds the global generators, and returns the model, ready for a checkpoint."""
+        keras.utils.set_random_seed(self.config.seed)
+        model = build_model(self.config, self.data.vectors)
         compile_model(model, self.config, self.epoch_steps)
         return model
 

@@ -67,7 +67,7 @@ def train(
             logger.info("%s is already trained", out)
         else:
             with strategy.scope():
-                run = Run(course.new_model((out / manifest.CHECKPOINT).exists()), data.preprocessor)
+                run = Run(course.new_model(), data.preprocessor)
             if not stored:
                 with claims.starting(out):
                     remove(out / manifest.PARSER)

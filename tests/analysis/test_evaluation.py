@@ -57,7 +57,7 @@ def passes(runs, monkeypatch):
     def answers(run, pairs, features=False, explain=False):
         made.append(run)
         probabilities = np.array([ANSWERS[name] for name in run.labels], np.float32).T
-        return Answers(probabilities, probabilities, [])
+        return Answers(probabilities, probabilities, [], [])
 
     monkeypatch.setattr(kerasnli.Run, "answers", answers)
     return made

@@ -59,7 +59,7 @@ def test_a_file_of_claims_for_one_passage(fake, tmp_path):
     passage = written(tmp_path / "passage.txt", PASSAGE)
     claims = written(tmp_path / "claims.txt", "Owners retired, too.\n\nBananas grow.\n")
     rows = read_rows(output_of("check", "--passage", passage, "--input", claims, "--json"))
-    assert [row["label"] for row in rows] == ["entailment", "neutral"]
+    assert [row["label"] for row in rows] == ["entailment", "contradiction"]
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,4 @@
-"""The run "large", whose head ships in the package and whose leaves are downloaded."""
+"""The run "large", whose adapters ship in the package and whose checkpoint is downloaded."""
 
 import json
 import os
@@ -23,7 +23,7 @@ def large(real_leaves):
     return kerasnli.load()
 
 
-def test_its_head_is_whole_and_within_5_mb():
+def test_it_is_whole_and_within_5_mb():
     manifest.check_files(manifest.LARGE_RUN)
     assert sum(path.stat().st_size for path in manifest.LARGE_RUN.rglob("*")) <= 5_000_000
 
@@ -55,7 +55,28 @@ def test_it_is_as_accurate_as_it_was_on_the_first_500_pairs_of_multinli(large, r
         large.predict(*zip(*((p.premise, p.hypothesis) for p in pairs), strict=True))
     )
     labels = np.array([pair.label for pair in pairs])
-    assert np.sum(found.argmax(axis=1) == labels) == pytest.approx(436, abs=1)
+    assert np.sum(found.argmax(axis=1) == labels) == pytest.approx(436, abs=4)  # For int8.
+    alone = [large.predict(p.premise, p.hypothesis)[0] for p in pairs[:10]]
+    np.testing.assert_allclose(support.as_array(alone), found[:10], atol=1e-5)
+
+
+def test_it_gets_the_hard_cases_right(large, real_data):
+    if not (cases := real_data.with_name("cases")).is_dir():
+        pytest.skip("there is no folder of cases beside the data")
+    for line in (cases / "passages.jsonl").read_text(encoding="utf-8").splitlines():
+        row = json.loads(line)
+        label = large.check(row["passage"], row["claim"])[0].label
+        assert row["label"] in (label, "supported" if label == "entailment" else "unsupported"), row
+    for row in map(json.loads, (cases / "pairs.jsonl").read_text(encoding="utf-8").splitlines()):
+        assert large.predict(row["premise"], row["hypothesis"])[0].label == row["label"]
+
+
+def test_it_names_the_wrong_phrase_of_an_answer(large):
+    passage = "The ferry leaves Oban at nine. A ticket costs five pounds, and dogs travel free."
+    (verdict,) = large.check(passage, "Dogs travel free [1]. The ferry leaves Oban at noon.")
+    assert verdict.support == 0.5
+    (phrase,) = verdict.sentences[1].unsupported
+    assert phrase.text in ("noon", "at noon")
 
 
 def test_check_does_not_confirm_what_a_passage_denies(large):
@@ -81,7 +102,7 @@ def test_a_text_that_is_dense_in_pieces_is_read_in_parts(large):
 def test_its_export_answers_as_it_does(large, tmp_path):
     serve = tf.saved_model.load(str(large.export(tmp_path))).signatures["serving_default"]
     served = serve(premise=tf.constant([PREMISE] * 2), hypothesis=tf.constant(HYPOTHESES))
-    own = [list(answer.probabilities.values()) for answer in large.predict(PREMISE, HYPOTHESES)]
+    own = support.as_array(kerasnli.load(precision="float32").predict(PREMISE, HYPOTHESES))
     np.testing.assert_allclose(served["probabilities"], own, atol=1e-4)
 
 

@@ -15,6 +15,8 @@ import pytest
 import kerasnli
 from kerasnli.cli import main
 from kerasnli.readers.pairs import Pair, PairSet
+from kerasnli.storage.resuming import continued
+from kerasnli.storage.stored_run import find_run
 from kerasnli.storage.weights import named_variables
 from tests import support
 
@@ -142,3 +144,19 @@ def test_a_keras_file_without_its_vocabulary_takes_the_one_that_prepare_gives(
     for run in (joined, kerasnli.load("new.keras")):
         answer = support.as_array(run.predict(*expected["pair"]))
         np.testing.assert_allclose(answer, expected["probabilities"][name], atol=1e-5)
+
+
+@pytest.mark.parametrize("role", ["init_from", "teacher"])
+def test_what_started_from_the_large_of_format_2_goes_on_from_that(role):
+    started = kerasnli.make_config(**{role: "large-trees"})
+    stored = {"format_version": 2, "config": started.to_stored() | {role: "large"}}
+    asked = kerasnli.make_config(**{role: "large"})
+    assert continued(Path(), kerasnli.RunConfig.from_stored(stored), asked) == started
+    assert find_run("large-trees").digest().startswith("9eca3f47dfe7af09")
+    newer = kerasnli.RunConfig.from_stored({**stored, "format_version": 3})
+    assert getattr(newer, role) == "large"
+
+
+def test_a_config_file_that_fine_tuned_the_large_of_format_2_means_the_same():
+    config = kerasnli.make_config("tree-deberta", init_from="large")
+    assert config == kerasnli.make_config("tree-deberta", init_from="large-trees")

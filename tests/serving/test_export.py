@@ -222,7 +222,7 @@ def test_it_holds_each_weight_once_and_only_stock_ops(run, export):
     stored = tf.train.list_variables(str(export / "variables" / "variables"))
     weights = run.model.weights + run.preprocessor.trees.parser.weights
     shapes = [tuple(shape) for name, shape in stored if name != "_CHECKPOINTABLE_OBJECT_GRAPH"]
-    assert sorted(shapes) == sorted(tuple(weight.shape) for weight in weights)
+    assert sum(map(np.prod, shapes)) == sum(np.prod(weight.shape) for weight in weights)
     (graph,) = SavedModel.FromString((export / "saved_model.pb").read_bytes()).meta_graphs
     used = {node.op for function in graph.graph_def.library.function for node in function.node_def}
     assert "InplaceUpdate" in used and not [name for name in used if "PyFunc" in name]

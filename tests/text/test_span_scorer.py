@@ -1,7 +1,7 @@
 import numpy as np
 import tensorflow as tf
 
-from kerasnli.text.span_scorer import SpanScorer, _read
+from kerasnli.text.span_scorer import SpanScorer, _fused, _read
 
 
 def test_the_fused_lstm_has_the_outputs_and_gradients_of_the_keras_layer():
@@ -17,6 +17,6 @@ def test_the_fused_lstm_has_the_outputs_and_gradients_of_the_keras_layer():
             loss = tf.reduce_sum(states * factors)
         return [states, *tape.gradient(loss, [inputs, *lstm.trainable_weights])]
 
-    fused = outputs_and_gradients(lambda x: _read(lstm, x))
+    fused = outputs_and_gradients(lambda x: _read(x, *_fused(lstm)))
     for found, expected in zip(fused, outputs_and_gradients(lstm), strict=True):
         np.testing.assert_allclose(found, expected, atol=1e-5)

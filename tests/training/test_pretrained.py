@@ -33,6 +33,7 @@ def source(tmp_path_factory):
     flat, counts = KeptStates._flat, []
     with pytest.MonkeyPatch.context() as patch:
         patch.chdir(folder)
+        patch.setenv("KERASNLI_CACHE", str(tmp_path_factory.mktemp("cache")))
         patch.setattr(KeptStates, "_flat", lambda *x: counts.append(len(x[-1])) or flat(*x))
         config = kerasnli.make_config(leaves="leaves", **settings, **support.write_corpus(folder))
         with support.interrupted_at(3):
