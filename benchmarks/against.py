@@ -105,7 +105,7 @@ def _work(dev: str, run: str, claims: str) -> None:
     sides = [[getattr(p, side) for p in pairs.pairs] for side in ("premise", "hypothesis")]
     loaded = functools.cache(lambda: kerasnli.load(run))
     singles = list(zip(*sides, strict=True))[: 3 * SERVED_PAIRS : 3]
-    makers = {
+    makers: dict[str, Callable[[], Any]] = {
         "predict": lambda: partial(loaded().predict, *(side[:PREDICTED] for side in sides)),
         "one": lambda: lambda: [loaded().predict(*pair) for pair in singles],
         "check": lambda: _checking(loaded(), Path(claims)),

@@ -66,7 +66,7 @@ class _Weights(NamedTuple):
         positions = np.stack([own.position_keys.numpy(), own.position_queries.numpy()])
         by_head = positions.reshape(*positions.shape[:2], own.sizes.heads, -1).swapaxes(1, 2)
         denses = (_Dense.of(*part) for part in (asked, *parts[3:]))
-        return cls(*denses, tf.constant(np.array(norms)), tf.constant(by_head))
+        return cls._make([*denses, tf.constant(np.array(norms)), tf.constant(by_head)])
 
 
 class Int8Blocks:

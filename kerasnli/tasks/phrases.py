@@ -40,7 +40,7 @@ def tagged_phrases(stated: Traced, reading: str, tree: Tree, faults: np.ndarray)
 def best_phrases(
     allowed: Iterable[Span],
     faults: np.ndarray,
-    is_word: Sequence[bool],
+    is_word: Sequence[bool] | np.ndarray,
     threshold: float = THRESHOLD,
     cost: float = PHRASE_COST,
 ) -> list[Span]:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Sequence
 from random import Random
+from typing import Any
 
 from pipelines.claims.rows import NEITHER, NO, NOT_YES, YES, Row, Unsuited, row, wrong
 
@@ -136,7 +137,7 @@ def _put(claim: str, found: re.Match[str], other: str) -> str:
     return claim[: found.start()] + wrong(other) + claim[found.end() :]
 
 
-def _any(random: Random, choices: Sequence):
+def _any(random: Random, choices: Sequence) -> Any:
     if not choices:
         raise Unsuited
     return random.choice(choices)

@@ -4,9 +4,12 @@ import difflib
 import gzip
 import json
 import re
+from collections.abc import Sequence
 from itertools import pairwise
 from pathlib import Path
 from random import Random
+
+import numpy as np
 
 from kerasnli.tasks.statements import statements
 from pipelines.claims.rows import NOT_YES, YES, Row
@@ -27,11 +30,15 @@ def drawn(rows: list[Row], count: int) -> list[Row]:
     return [rows[n] for n in sorted(Random(0).sample(range(len(rows)), min(count, len(rows))))]
 
 
+def _rough_sizes(texts: Sequence[str]) -> np.ndarray:
+    return np.array([len(text) // 4 for text in texts], int)
+
+
 def by_sentence(answers: list[Row]) -> list[Row]:
     """Each sentence of whole answers, as `check` reads it, so that sentences can be drawn."""
     rows = []
     for answer in answers:
-        for each in statements(answer["claim"], lambda texts: [len(t) // 4 for t in texts], 250):
+        for each in statements(answer["claim"], _rough_sizes, 250):
             if each.readings:
                 spans = each.within_reading(answer["spans"])
                 found = {"claim": each.readings[0], "label": NOT_YES if spans else YES}
@@ -44,9 +51,8 @@ def with_corrections(summaries: list[Row]) -> list[Row]:
     for first, second in pairwise(summaries):
         if second["kind"] == "corrected" and first["passage"] == second["passage"]:
             old, new = (list(re.finditer(r"\w+", each["claim"])) for each in (first, second))
-            matcher = difflib.SequenceMatcher(
-                None, *([w[0].lower() for w in s] for s in (old, new))
-            )
+            before, after = ([word[0].lower() for word in words] for words in (old, new))
+            matcher = difflib.SequenceMatcher(None, before, after)
             first["spans"] = [
                 [old[start].start(), old[end - 1].end()]
                 for change, start, end, _, _ in matcher.get_opcodes()

@@ -5,6 +5,8 @@ from collections.abc import Callable, Sequence
 from random import Random
 from typing import Any
 
+import numpy as np
+
 from kerasnli.tasks.passages import split_sentences
 
 Row = dict[str, Any]
@@ -71,11 +73,11 @@ def listing(items: Sequence[str], last: str = "and") -> str:
 
 
 def capital(text: str) -> str:
-    return text[:1].upper()[:1] + text[1:]
+    return text[:1].upper() + text[1:]
 
 
 def sentences(text: str, least: int = 8, most: int = 45) -> list[str]:
     """A text's whole sentences of so many words."""
-    found = split_sentences(text, lambda texts: [0] * len(texts), 1)
+    found = split_sentences(text, lambda texts: np.zeros(len(texts), int), 1)
     whole = (each.text for each in found if each.text[0].isupper() and each.text.endswith("."))
     return [sentence for sentence in whole if least <= len(sentence.split()) <= most]

@@ -8,6 +8,7 @@ and large-dev.jsonl, whose claims are of passages that are held out from the tra
 
 import sys
 import zlib
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
@@ -50,7 +51,7 @@ def made_rows(claims: dict[str, list[Row]], pairs: dict[str, list[Row]]) -> dict
     kinds += [[row["premise"] for row in pairs["multinli"]], kinds[1]]
     entailed = [row for row in short if row["label"] == YES]
     openings = [" ".join(article[n : n + 2]) for article in articles for n in (0, 1)]
-    makers = {
+    makers: dict[str, tuple[Callable, int]] = {
         "records": (records.record_claims, 1200),
         "hours": (records.hours_claims, 300),
         "reviews": (records.review_claims, 150),

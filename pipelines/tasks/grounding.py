@@ -119,7 +119,7 @@ def _answer_as_release() -> None:
         verdicts = run.check(
             passage, [claim[start : min(end, start + 450)] for start, end in spans]
         )
-        said = [(v.label == "entailment", v.probabilities["entailment"], []) for v in verdicts]
+        said = [(v.label == "entailment", v.probabilities["entailment"], ()) for v in verdicts]
         found.append([(*span, *each) for span, each in zip(spans, said, strict=True)])
     print(json.dumps(found))
 
@@ -168,7 +168,7 @@ def calibration_error(each: dict[str, list[Outcome]]) -> float:
 
 def word_f1(rows: list[Row], found: list[list[Checked]], whole: bool = False) -> float:
     """Of the words that are blamed in RAGTruth's flagged sentences that are partly wrong."""
-    pairs = []
+    pairs: list[tuple[bool, bool]] = []
     for row, sentences in zip(rows, found, strict=True):
         for sentence in sentences if row["set"] == "ragtruth" else ():
             truth = wrong_words(row, sentence)
