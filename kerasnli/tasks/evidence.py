@@ -11,8 +11,12 @@ import numpy as np
 from kerasnli.tasks.documents import premises
 from kerasnli.tasks.passages import Sizes
 
-BUDGET = 160  # The size of a gathered premise, unless one sentence is larger.
-_GATHERED = 4  # The most sentences that are picked to cover a claim.
+BUDGET = 160  # The size to which a gathered premise is filled up.
+_GATHERED, _COVER = (
+    4,
+    BUDGET,
+)  # The most sentences that are picked to cover a claim, and their size.
+_WIDELY_GATHERED, _WIDE_COVER = 6, 250  # The same, for a model that reads long premises.
 _LEAST_GAIN = 0.05  # The share of a claim that such a sentence must add.
 _COVERED = 0.9  # Where they hold this share of it, only sentences much like it fill the budget.
 _MUCH_LIKE = 0.25
@@ -84,18 +88,19 @@ class Index:
         weights *= [_FUNCTION_WEIGHT if term in FUNCTION_WORDS else 1 for term in terms]
         weights /= weights.sum() or 1
 
-        picked, found = self._covering(holds, weights), []
+        limits = (_WIDELY_GATHERED, _WIDE_COVER) if wide else (_GATHERED, _COVER)
+        picked, found = self._covering(holds, weights, *limits), []
         for chosen in [picked, picked[:1]] if picked[1:] and not wide else [picked]:
             numbers = self._with_needed(chosen)
             read = self._filled(numbers, holds, weights) if wide else numbers
             found.append(Candidate(self._places(numbers, holds, weights), self._text(read)))
         return found
 
-    def _covering(self, holds: np.ndarray, weights: np.ndarray) -> list[int]:
+    def _covering(self, holds: np.ndarray, weights: np.ndarray, count: int, size: int) -> list[int]:
         """Picks, again and again, the sentence with most of the words that are still missing."""
         chosen: list[int] = []
-        while len(chosen) < _GATHERED:
-            room = self._budget - self._size(chosen) if chosen else self._most + 1
+        while len(chosen) < count:
+            room = min(size, self._most) - self._size(chosen) if chosen else self._most + 1
             gains = np.where(self._sizes <= room, holds @ weights - 1e-4 * np.log(self._sizes), -1)
             best = int(gains.argmax())
             if chosen and gains[best] < _LEAST_GAIN:

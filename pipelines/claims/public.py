@@ -25,9 +25,10 @@ def read(data: Path, name: str) -> list[Row]:
     ]
 
 
-def drawn(rows: list[Row], count: int) -> list[Row]:
+def drawn(rows: list[Row], count: int, seed: int = 0) -> list[Row]:
     """Some of the rows, the same each time. They keep their order, so a passage's stay together."""
-    return [rows[n] for n in sorted(Random(0).sample(range(len(rows)), min(count, len(rows))))]
+    numbers = Random(seed).sample(range(len(rows)), min(count, len(rows)))
+    return [rows[n] for n in sorted(numbers)]
 
 
 def _rough_sizes(texts: Sequence[str]) -> np.ndarray:

@@ -1,10 +1,11 @@
 """Makes the edited pairs that the package's two models learn from, and are scored on.
 
-python -m pipelines.models.make_edits DATA PARSER OUT [large] [base] [shipped]
+python -m pipelines.models.make_edits DATA PARSER OUT [broad] [large] [base] [shipped]
 
 DATA is the folder of CONTRIBUTING.md. OUT gets dev.jsonl, made from dev sentences, and
 a file for each run named, made from training sentences. Where a rule leaves the label open, the
-checkpoint behind `large` chooses it for dev and `large`. For the others, `--teacher` will.
+checkpoint behind `large` chooses it for dev, `broad` and `large`. For the others,
+`--teacher` will.
 """
 
 import json
@@ -23,7 +24,11 @@ DEV = {"multinli/dev_matched.jsonl.gz": 10_000, "snli/dev.jsonl.gz": 10_000}
 _SYNTAX = ("roles", "passive", "modifiers", "relatives", "complements", "conditionals")
 COUNTS = {
     "dev": dict.fromkeys(KINDS, 400),
-    "large": dict.fromkeys(KINDS, 1100) | dict.fromkeys(_SYNTAX, 2400) | {"pairings": 400},
+    "broad": dict.fromkeys(KINDS, 1100) | dict.fromkeys(_SYNTAX, 2400) | {"pairings": 400},
+    # `large` goes on from `broad`, with most of what that gets wrong.
+    "large": {kind: 500 for kind in KINDS if kind != "pairings"}
+    | {"quantifiers": 3000, "near words": 3000, "rare words": 2000}
+    | {"complements": 1200, "copies": 1000},
     "base": dict.fromkeys(KINDS, 6000)
     | dict.fromkeys(_SYNTAX, 11_000)
     | {"near words": 40_000, "pairings": 16_000, "negation": 8000},
@@ -32,7 +37,7 @@ COUNTS = {
     | dict.fromkeys(_SYNTAX, 4000)
     | {"numbers": 60_000, "near words": 36_000, "pairings": 6000},
 }
-SEEDS = {"large": 1, "base": 2, "shipped": 3}
+SEEDS = {"broad": 1, "base": 2, "shipped": 3, "large": 4}
 
 
 def material(data: Path, counts: dict[str, int], parser: str) -> Material:
@@ -77,7 +82,7 @@ def main(data: str, parser: str, out: str, *names: str) -> None:
     for name in names:
         made = make_pairs(sentences, COUNTS[name], SEEDS[name])
         made = [pair for pair in made if (pair.premise, pair.hypothesis) not in held_out]
-        labelled = label_with(by_checkpoint, made) if name == "large" else made
+        labelled = label_with(by_checkpoint, made) if name in ("broad", "large") else made
         write(labelled, Path(out, f"{name}.jsonl"))
 
 

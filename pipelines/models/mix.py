@@ -34,9 +34,9 @@ def edited(path: Path) -> list[Row]:
     return [{name: row[name] for name in ("premise", "hypothesis", "label")} for row in rows]
 
 
-def drawn(rows: list[Row], count: int | None = None) -> list[Row]:
+def drawn(rows: list[Row], count: int | None = None, seed: int = 0) -> list[Row]:
     """Some of the rows, or all, in a random order that is the same each time."""
-    return random.Random(0).sample(rows, count or len(rows))
+    return random.Random(seed).sample(rows, count or len(rows))
 
 
 def turned(rows: list[Row]) -> list[Row]:

@@ -1,9 +1,9 @@
-"""Draws the claims and pairs that `large` is trained and chosen on.
+"""Draws the claims and pairs that `large`'s two stages are trained and chosen on.
 
-python -m pipelines.models.mix_large DATA EDITS OUT
+python -m pipelines.models.mix_large DATA EDITS OUT [broad] [large]
 
-DATA is the folder of CONTRIBUTING.md, and EDITS is what make_edits.py wrote. OUT gets large.jsonl,
-and large-dev.jsonl, whose claims are of passages that are held out from the training files.
+DATA is the folder of CONTRIBUTING.md, and EDITS is what make_edits.py wrote. OUT gets a training
+file for each stage named, and a dev file whose claims are of passages that neither trains on.
 """
 
 import sys
@@ -17,23 +17,52 @@ from pipelines.claims.rows import YES, Row, made, sentences
 from pipelines.models.mix import HELD_OUT, drawn, edited, read, write
 
 _HELD_OUT_OF = 25  # One passage in so many.
+STAGES = ("broad", "large")
+# Rows in each stage. The second has more of MultiNLI, which a model forgets as it learns claims.
+COUNTS = {
+    "snli": (2500, 4000),
+    "multinli": (7000, 20_000),
+    "wanli": (2500, 6000),
+    "ragtruth, supported": (3900, 3200),
+    "ragtruth, unsupported": (2700, 2700),
+    "defacto": (1696, 1000),
+    "cg2c": (1400, 1700),
+    "wice": (278, 0),
+    "contractnli": (200, 100),
+    "fever": (3500, 3500),
+    "infotabs": (1200, 1500),
+    "records": (1200, 900),
+    "hours": (300, 400),
+    "reviews": (150, 150),
+    "lists": (500, 200),
+    "dialogues": (600, 300),
+    "quantities": (4000, 2000),
+    "copies": (1500, 1000),
+    "slips": (600, 400),
+    "conjunctions": (1000, 800),
+    "unrelated": (2000, 2000),
+    "topics": (500, 200),
+}
 
 
-def public_claims(data: Path) -> dict[str, list[Row]]:
+def public_claims(data: Path, stage: int) -> dict[str, list[Row]]:
+    def some(name: str, rows: list[Row]) -> list[Row]:
+        return public.drawn(rows, COUNTS[name][stage], stage)
+
     answers = public.by_sentence(public.read(data, "ragtruth"))
     right, wrong = ([r for r in answers if (r["label"] == YES) == side] for side in (True, False))
-    mixed = sorted(
-        [*public.drawn(right, 3900), *public.drawn(wrong, 2700)], key=lambda row: row["passage"]
-    )
-    counts = {"cg2c": 1400, "wice": 278, "contractnli": 200, "fever": 3500, "infotabs": 1200}
+    mixed = [*some("ragtruth, supported", right), *some("ragtruth, unsupported", wrong)]
+    others = ("cg2c", "wice", "contractnli", "fever", "infotabs")
     return {
-        "ragtruth": mixed,
-        "defacto": public.with_corrections(public.read(data, "defacto")),
-        **{name: public.drawn(public.read(data, name), count) for name, count in counts.items()},
+        "ragtruth": sorted(mixed, key=lambda row: row["passage"]),
+        "defacto": some("defacto", public.with_corrections(public.read(data, "defacto"))),
+        **{name: some(name, public.read(data, name)) for name in others},
     }
 
 
-def made_rows(claims: dict[str, list[Row]], pairs: dict[str, list[Row]]) -> dict[str, list[Row]]:
+def made_rows(
+    claims: dict[str, list[Row]], pairs: dict[str, list[Row]], stage: int
+) -> dict[str, list[Row]]:
     prose = [row for name in ("cg2c", "defacto", "ragtruth", "wice") for row in claims[name]]
     passages = dict.fromkeys(row["passage"] for row in prose)
     articles = [found for passage in passages if len(found := sentences(passage[:2500])) > 2]
@@ -51,41 +80,48 @@ def made_rows(claims: dict[str, list[Row]], pairs: dict[str, list[Row]]) -> dict
     kinds += [[row["premise"] for row in pairs["multinli"]], kinds[1]]
     entailed = [row for row in short if row["label"] == YES]
     openings = [" ".join(article[n : n + 2]) for article in articles for n in (0, 1)]
-    makers: dict[str, tuple[Callable, int]] = {
-        "records": (records.record_claims, 1200),
-        "hours": (records.hours_claims, 300),
-        "reviews": (records.review_claims, 150),
-        "lists": (records.list_claims, 500),
-        "dialogues": (dialogues.dialogue_claims, 600),
-        "quantities": (quantities.quantity_claims, 4000),
-        "copies": (partial(copies.copied_claims, articles=articles), 1500),
-        "slips": (partial(copies.slipped_claim, supported=supported, articles=articles), 600),
-        "conjunctions": (partial(joined.conjunction, pairs=short, entailed=entailed), 1000),
-        "unrelated": (partial(joined.unrelated, kinds=kinds), 2000),
-        "topics": (partial(joined.topic_pairs, texts=openings), 500),
+    makers: dict[str, Callable] = {
+        "records": records.record_claims,
+        "hours": records.hours_claims,
+        "reviews": records.review_claims,
+        "lists": records.list_claims,
+        "dialogues": dialogues.dialogue_claims,
+        "quantities": quantities.quantity_claims,
+        "copies": partial(copies.copied_claims, articles=articles),
+        "slips": partial(copies.slipped_claim, supported=supported, articles=articles),
+        "conjunctions": partial(joined.conjunction, pairs=short, entailed=entailed),
+        "unrelated": partial(joined.unrelated, kinds=kinds),
+        "topics": partial(joined.topic_pairs, texts=openings),
     }
-    return {name: made(maker, count, name) for name, (maker, count) in makers.items()}
+    return {
+        name: made(maker, COUNTS[name][stage], seed=name * (stage + 1))
+        for name, maker in makers.items()
+    }
 
 
-def main(data: Path, edits: Path, out: Path) -> None:
+def write_stage(data: Path, edits: Path, out: Path, run: str) -> None:
+    stage = STAGES.index(run)
     pairs = {
-        "snli": drawn(read(data / "snli/train.jsonl.gz"), 2500),
-        "multinli": drawn(read(data / "multinli/train.jsonl.gz"), 7000),
-        "wanli": drawn(read(data / "other/wanli_train.jsonl.gz"))[HELD_OUT:][:2500],
+        name: drawn(read(data / name / "train.jsonl.gz"), COUNTS[name][stage], stage)
+        for name in ("snli", "multinli")
     }
-    claims, dev = public_claims(data), []
+    wanli, start = drawn(read(data / "other/wanli_train.jsonl.gz")), sum(COUNTS["wanli"][:stage])
+    pairs["wanli"] = wanli[HELD_OUT + start :][: COUNTS["wanli"][stage]]
+    claims, dev = public_claims(data, stage), []
     for name, rows in claims.items():
         held = [zlib.crc32(row["passage"].encode()) % _HELD_OUT_OF == 0 for row in rows]
         claims[name] = [row for row, is_held in zip(rows, held, strict=True) if not is_held]
         dev += [row for row, is_held in zip(rows, held, strict=True) if is_held]
-    parts = {**pairs, "edits": edited(edits / "large.jsonl"), **claims, **made_rows(claims, pairs)}
+    parts = {**pairs, "edits": edited(edits / f"{run}.jsonl"), **claims}
+    parts |= made_rows(claims, pairs, stage)
     for name, rows in parts.items():
         print(f"{name}: {len(rows):,}, {sum(row['label'] == YES for row in rows):,} entailed")
     out.mkdir(parents=True, exist_ok=True)
-    write(out / "large.jsonl", *parts.values())
+    write(out / f"{run}.jsonl", *parts.values())
     pairs_dev = drawn(read(data / "multinli/dev_matched.jsonl.gz"), 1000)
-    write(out / "large-dev.jsonl", dev, pairs_dev, drawn(edited(edits / "dev.jsonl"), 500))
+    write(out / f"{run}-dev.jsonl", dev, pairs_dev, drawn(edited(edits / "dev.jsonl"), 500))
 
 
 if __name__ == "__main__":
-    main(*map(Path, sys.argv[1:]))
+    for run in sys.argv[4:]:
+        write_stage(Path(sys.argv[1]), Path(sys.argv[2]), Path(sys.argv[3]), run)
