@@ -12,10 +12,8 @@ from kerasnli.tasks.documents import premises
 from kerasnli.tasks.passages import Sizes
 
 BUDGET = 160  # The size to which a gathered premise is filled up.
-_GATHERED, _COVER = (
-    4,
-    BUDGET,
-)  # The most sentences that are picked to cover a claim, and their size.
+# The most sentences that are picked to cover a claim, and their size.
+_GATHERED, _COVER = 4, BUDGET
 _WIDELY_GATHERED, _WIDE_COVER = 6, 250  # The same, for a model that reads long premises.
 _LEAST_GAIN = 0.05  # The share of a claim that such a sentence must add.
 _COVERED = 0.9  # Where they hold this share of it, only sentences much like it fill the budget.

@@ -6,7 +6,7 @@
 # It needs WordNet (Debian's wordnet-base). After a stop, the same command goes on where it was.
 set -eu
 DATA=$1 WORK=$2 HERE=$(dirname "$0")
-RUNS="large base shipped" VECTORS=$DATA/vectors/glove.cc.300d.txt.gz
+RUNS="broad large base shipped" VECTORS=$DATA/vectors/glove.cc.300d.txt.gz
 export PYTHONPATH=$HERE/../..${PYTHONPATH:+:$PYTHONPATH}
 export KERASNLI_CACHE_MB=${KERASNLI_CACHE_MB:-30000}
 
@@ -19,17 +19,21 @@ train() {
 
 if [ ! -f "$WORK/mix/shipped-dev.jsonl" ]; then
     python -m pipelines.models.make_edits "$DATA" "$HERE/../../kerasnli/assets/parser" "$WORK/edits" $RUNS
-    python -m pipelines.models.mix_large "$DATA" "$WORK/edits" "$WORK/mix"
+    python -m pipelines.models.mix_large "$DATA" "$WORK/edits" "$WORK/mix" broad large
     python -m pipelines.models.mix "$DATA" "$WORK/edits" "$WORK/mix" base shipped
 fi
-train large --precision bfloat16
-python -m pipelines.ship large "$WORK/large"
-train base --teacher large --vectors "$VECTORS"
+train broad --precision bfloat16
+train large --precision bfloat16 --init-from "$WORK/broad"
+if [ ! -d "$WORK/tempered" ]; then
+    python -m pipelines.models.temper "$WORK/large" "$WORK/tempered" 0.8 1.4 0.5
+fi
+python -m pipelines.ship large "$WORK/tempered"
+train base --teacher large-trees --vectors "$VECTORS"
 if [ ! -d "$WORK/sized" ]; then
     python -m pipelines.ship shipped "$WORK/base"  # The second stage starts from the compact form.
     python -m pipelines.models.numerals shipped "$VECTORS" "$WORK/sized"
 fi
-train shipped --teacher large --init-from "$WORK/sized"
+train shipped --teacher large-trees --init-from "$WORK/sized"
 if [ ! -d "$WORK/calibrated" ]; then
     python -m pipelines.models.calibrate "$WORK/shipped" "$WORK/calibrated" "$WORK"/mix/*nli-dev.jsonl
 fi
