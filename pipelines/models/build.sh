@@ -25,7 +25,7 @@ fi
 train broad --precision bfloat16
 train large --precision bfloat16 --init-from "$WORK/broad"
 if [ ! -d "$WORK/tempered" ]; then
-    python -m pipelines.models.temper "$WORK/large" "$WORK/tempered" 0.8 1.4 0.5
+    python -m pipelines.models.temper "$WORK/broad" "$WORK/large" "$WORK/tempered" 0.35 0.9 1.65 0.7 0 -0.5
 fi
 python -m pipelines.ship large "$WORK/tempered"
 train base --teacher large-trees --vectors "$VECTORS"

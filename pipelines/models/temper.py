@@ -1,14 +1,16 @@
-"""Copies a checker, moved part of the way back to its checkpoint, and calibrated.
+"""Blends a checker's two stages, moves that part of the way back to its checkpoint, and calibrates.
 
-python -m pipelines.models.temper RUN OUT SHARE TEMPERATURE LEAN
+python -m pipelines.models.temper FIRST SECOND OUT FIRST_SHARE KEPT TEMPERATURE LEAN LEAN LEAN
 
-SHARE of what it learnt is kept, which wins back accuracy on pairs at little cost on claims. LEAN
-is then added to the logit of entailment, and the logits are divided by TEMPERATURE.
+The weights are averaged, with FIRST_SHARE for the first stage. KEPT is the share of what they
+learnt that stays, which wins back accuracy on pairs at little cost on claims. A LEAN is then added
+to each label's logit, and the logits are divided by TEMPERATURE.
 """
 
 import shutil
 import sys
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -18,15 +20,19 @@ from kerasnli.runs.writing import write_weights
 from kerasnli.storage import weights
 
 
-def main(source: str, out: str, share: float, temperature: float, lean: float) -> None:
-    model = kerasnli.load(source, precision="float32").model
-    variables = weights.named_variables(model)
-    for adapter in (variable for name, variable in variables.items() if name.endswith(".up")):
-        adapter.assign(share * adapter)
+def blend(first: str, second: str, first_share: float, kept: float) -> Any:
+    models = [kerasnli.load(run, precision="float32").model for run in (first, second)]
+    earlier, later = map(weights.named_variables, models)
+    for name, variable in later.items():
+        mean = first_share * earlier[name] + (1 - first_share) * variable
+        variable.assign(kept * mean if name.endswith(".up") else mean)
+    return models[1]
 
+
+def calibrate(model: Any, kept: float, temperature: float, leans: list[float]) -> None:
     hidden, last = model.classifier.denses
     (into, start), (kernel, bias) = hidden.get_weights(), last.get_weights()
-    kernel, bias = share * kernel / temperature, (share * bias + [lean, 0, 0]) / temperature
+    kernel, bias = kept * kernel / temperature, (kept * bias + leans) / temperature
     # The head adds the checkpoint's log-probabilities, its last inputs, to its own output as they
     # are. So the three units that matter least pass them on, to take the temperature's part off.
     spare = np.argsort(np.linalg.norm(into, axis=0) * np.linalg.norm(kernel, axis=1))[:3]
@@ -34,10 +40,16 @@ def main(source: str, out: str, share: float, temperature: float, lean: float) -
     kernel[spare] = (1 - 1 / temperature) * np.eye(3)
     hidden.set_weights([into, start])
     last.set_weights([kernel, bias])
+
+
+def main(first: str, second: str, out: str, *numbers: str) -> None:
+    first_share, kept, temperature, *leans = map(float, numbers)
+    model = blend(first, second, first_share, kept)
+    calibrate(model, kept, temperature, leans)
     with output_folder(Path(out)) as partial:
-        shutil.copytree(source, partial, dirs_exist_ok=True)
+        shutil.copytree(second, partial, dirs_exist_ok=True)
         write_weights(model, partial)
 
 
 if __name__ == "__main__":
-    main(sys.argv[1], sys.argv[2], *map(float, sys.argv[3:]))
+    main(*sys.argv[1:])

@@ -4,6 +4,7 @@ python -m pipelines.tasks.grounding FOLDER RUN... [--claims N] [--against CHECKO
 
 FOLDER has the dev files. With --claims, that many are drawn from each, half of them supported, and
 half as many of RAGTruth's whole answers. CHECKOUT is 089295f, whose `large` gets a column too.
+"RUN:PRECISION" names a precision.
 """
 
 import argparse
@@ -197,13 +198,13 @@ def main() -> None:
     parser.add_argument("runs", nargs="+")
     parser.add_argument("--claims", type=int)
     parser.add_argument("--against", type=Path)
-    parser.add_argument("--precision")
     args = parser.parse_args()
     kerasnli.tune_process()
     rows = drawn(args.folder, args.claims)
-    columns = {
-        name: checked(kerasnli.load(name, precision=args.precision), rows) for name in args.runs
-    }
+    columns = {}
+    for column in args.runs:
+        name, _, precision = column.partition(":")
+        columns[column] = checked(kerasnli.load(name, precision=precision or None), rows)
     if args.against:
         columns["089295f"] = checked_by_release(args.against, rows, columns[args.runs[0]])
     report(rows, columns)
