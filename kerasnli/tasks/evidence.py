@@ -91,6 +91,10 @@ class Index:
         for chosen in [picked, picked[:1]] if picked[1:] and not wide else [picked]:
             numbers = self._with_needed(chosen)
             read = self._filled(numbers, holds, weights) if wide else numbers
+            if holds[numbers].any(axis=0) @ weights < _COVERED:
+                # The rest may be said in other words, by a sentence that goes on from one of them.
+                going_on = (n for n in read if n - 1 in numbers and -1 in self._sentences[n].needs)
+                numbers = sorted({*numbers, *going_on})
             found.append(Candidate(self._places(numbers, holds, weights), self._text(read)))
         return found
 

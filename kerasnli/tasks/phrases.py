@@ -12,7 +12,7 @@ from kerasnli.tasks.evidence import FUNCTION_WORDS, terms_of
 from kerasnli.text.places import token_places
 from kerasnli.text.trees import Tree, spans
 
-THRESHOLD, PHRASE_COST = 0.5, 0.1  # pipelines/models/tree_controls.py chose them.
+THRESHOLD, PHRASE_COST = 0.7, 0.1  # pipelines/models/tree_controls.py chose them.
 _OF_THE_MOST = 0.7
 _WORD = re.compile(r"[$€£]?[^\W_]+(?:(?:['’-]|(?<=\d)[.,:](?=\d))[^\W_]+)*%?")
 _MOST_BETWEEN = 2  # Words that are known, within one phrase.

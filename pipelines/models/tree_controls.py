@@ -151,7 +151,7 @@ def main(name: str, data: str, mix: str) -> None:
 
         kerasnli.compile_model(model, config, course.epoch_steps)
         model.fit(**course.fit_arguments(0), steps_per_epoch=course.steps, verbose=0)
-        found = accuracy(in_order(course.dev, model.predict_step))
+        found = accuracy(in_order(course.dev, tf.function(model, reduce_retracing=True)))
         print(f"The verdicts of a tree head, trees {trees}: {found}", flush=True)
 
 

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from kerasnli.errors import InputError
 from kerasnli.readers.task_inputs import MAX_CHARACTERS
-from kerasnli.tasks.evidence import BUDGET
+from kerasnli.tasks.evidence import BUDGET, Index
 from kerasnli.tasks.passages import by_words, split_sentences
 from tests.tasks.fakes import WordCounter
 
@@ -175,3 +175,10 @@ def test_bad_input_is_refused_before_any_scoring(passage, claims, message):
     with pytest.raises(InputError, match=message):
         run.check(passage, claims)
     assert not run.seen
+
+
+def test_evidence_has_the_sentence_that_goes_on_where_the_claim_is_in_other_words():
+    bridge = "The bridge opened in 1932. It carries bicycles."
+    index = Index([f"{bridge} Tolls ended later."], WordCounter().sizes, 100)
+    for claim, shown in (("Cyclists use the bridge.", bridge), ("The bridge opened.", bridge[:26])):
+        assert index.candidates(claim, wide=True)[0].places == [(0, 0, len(shown))]
