@@ -63,8 +63,11 @@ def _assign(weight: keras.Variable, path: Path, name: str) -> None:
             if (found := tuple(stored.get_slice(name).get_shape())) != shape:
                 raise ValueError(f"{name} has the shape {found}, and config.json says {shape}")
             array = stored.get_slice(name)[rows]
-        target = weight if step >= shape[0] else weight.value[rows]
-        target.assign(tf.cast(array.T if is_kernel else array, weight.dtype))
+        values = tf.cast(array.T if is_kernel else array, weight.dtype)
+        if step >= shape[0]:
+            weight.assign(values)
+        else:  # Assigning to a slice would copy the whole table each time.
+            weight.value.scatter_update(tf.IndexedSlices(values, tf.range(rows.start, rows.stop)))
 
 
 def verdict_shares(checkpoint: Checkpoint, strict: bool) -> np.ndarray | None:
