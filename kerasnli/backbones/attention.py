@@ -6,6 +6,7 @@ A query at i scores a key at j by three products:
 """
 
 import functools
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import keras
@@ -75,26 +76,18 @@ class DisentangledAttention(Frozen, keras.layers.Layer):
         heads, head_width = self.sizes.heads, self.sizes.width // self.sizes.heads
         rows, length = tf.unstack(tf.shape(grid.piece_at))
 
-        def spread(flat: tf.Tensor, index: tf.Tensor) -> tf.Tensor:
-            # [pieces, width], [batch, length] -> [heads, batch, length, head width]
-            places = index * heads + tf.range(heads)[:, None, None]
-            return tf.gather(tf.reshape(flat, [-1, head_width]), places)
-
-        def by_head(flat: tf.Tensor) -> tf.Tensor:
-            return tf.transpose(tf.reshape(flat, [-1, heads, head_width]), [1, 0, 2])
-
-        keys = spread(self.key(states), grid.piece_at)
-        values = spread(self.value(states), grid.piece_at)
+        keys = self._by_head(self.key(states), grid.piece_at)
+        values = self._by_head(self.value(states), grid.piece_at)
         if self.only_first:
             states, place_of = tf.gather(states, grid.piece_at[:, 0]), tf.range(rows)
-            queries = spread(self.scale * self.query(states), place_of[:, None])
-            at = map(by_head, self._at(positions, -tf.range(length), -tf.range(length)))
+            queries = self._by_head(self.scale * self.query(states), place_of[:, None])
+            at = self._at(positions, -tf.range(length), -tf.range(length))
             scores = tf.matmul(queries, keys + next(at)[:, None], transpose_b=True)
             scores += tf.reduce_sum(keys * next(at)[:, None], axis=-1)[:, :, None]
         else:
-            queries = spread(self.scale * self.query(states), grid.piece_at)
+            queries = self._by_head(self.scale * self.query(states), grid.piece_at)
             ahead, place_of = tf.range(1 - length, length + 1), grid.place_of
-            at = map(by_head, self._at(positions, -ahead, ahead))
+            at = self._at(positions, -ahead, ahead)
             terms = [tf.matmul(queries, keys, transpose_b=True), by_distance(queries, next(at))]
             scores = tf.add_n([*terms, tf.linalg.matrix_transpose(by_distance(keys, next(at)))])
         mixed = tf.nn.softmax(scores + grid.bias[:, None]) @ values
@@ -102,13 +95,21 @@ class DisentangledAttention(Frozen, keras.layers.Layer):
         mixed = tf.gather(tf.reshape(mixed, [-1, head_width]), places)
         return self.mixed(tf.reshape(mixed, [-1, self.sizes.width]))
 
-    def _at(self, positions: tf.Tensor, *distances: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
-        """The position keys at some distances, and the position queries at others."""
-        keys, queries = (position_buckets(self.sizes, each) for each in distances)
-        if not self.query.is_adapting:
-            return tf.gather(self.position_keys, keys), tf.gather(self.position_queries, queries)
-        keys, queries = tf.gather(positions, keys), tf.gather(positions, queries)
-        return self.key(keys), self.scale * self.query(queries)
+    def _at(self, positions: tf.Tensor, *distances: tf.Tensor) -> Iterator[tf.Tensor]:
+        """The position keys at some distances, then the queries at others: [heads, n, width]."""
+        indices = [position_buckets(self.sizes, each) for each in distances]
+        tables = self.position_keys, self.position_queries
+        if self.query.is_adapting:
+            keys, queries = (tf.gather(positions, index) for index in indices)
+            tables = self.key(keys), self.scale * self.query(queries)
+            indices = [tf.range(tf.size(index)) for index in indices]
+        return map(self._by_head, tables, indices)
+
+    def _by_head(self, flat: tf.Tensor, index: tf.Tensor) -> tf.Tensor:
+        """[rows, width], [...] -> [heads, ..., head width]. A transpose costs more to start."""
+        heads = self.sizes.heads
+        places = index * heads + tf.reshape(tf.range(heads), [-1] + [1] * index.shape.rank)
+        return tf.gather(tf.reshape(flat, [-1, self.sizes.width // heads]), places)
 
 
 def by_distance(states: tf.Tensor, positions: tf.Tensor) -> tf.Tensor:
