@@ -64,6 +64,7 @@ _LSTM = ("states", "layers")
 _STACK = (*_LSTM, "stack", "trees")
 
 PRETRAINED_MODEL, CHECKPOINT_MODEL, CHECKER_MODEL = "tree-deberta", "deberta", "checker"
+LATENT_MODEL = "latent-tree"
 HASHED_WORDS = 1024  # In the `fast` recipe. The papers give all unknown words one vector.
 _OVER_BACKBONE: Settings = {
     "leaves": DEFAULT_LEAVES,
@@ -195,6 +196,9 @@ PRESETS = {
         paper=_GUPTA,
         fast=_ATTENTION_FAST,
         stored_as="TreeAtt",
+    ),
+    LATENT_MODEL: Preset(
+        ("states",), "TreeLSTM that learns its trees", "Choi et al. 2018", stored_as="LatentTree"
     ),
     "tree-align": Preset(
         ("states", "trees", "alignment"),

@@ -162,6 +162,9 @@ class RunConfig:
         added=True,
     )
     hypothesis_only: bool = setting(False, "hide the premise, as a control", role=_HABIT)
+    drop_overlap: bool = setting(
+        False, "leave out the phrases that both sides share", "word trees", role=_HABIT, added=True
+    )
     share_premises: bool = setting(True, "encode a premise once for all its pairs", "repeats")
 
     optimizer: str = setting("adam", "the optimizer", "optimizer", choices=("adam", "rmsprop"))
@@ -252,6 +255,7 @@ class RunConfig:
             "word table": table,
             "words": table or "phrases" in owners,
             "checkpoint": not table or bool(self.teacher),
+            "word trees": table and "trees" in owners,
             "repeats": table and "states" in owners,
             "fine-tuning": table and not fresh,
             "vocabulary": table and (fresh or self.new_words),

@@ -1,6 +1,6 @@
 """The encoder, the matcher and the head of each preset. `config/presets.py` has their settings."""
 
-from kerasnli.config.presets import CHECKER_MODEL, CHECKPOINT_MODEL, PRETRAINED_MODEL
+from kerasnli.config.presets import CHECKER_MODEL, CHECKPOINT_MODEL, LATENT_MODEL, PRETRAINED_MODEL
 from kerasnli.models import encoders, heads, matchers, pretrained
 from kerasnli.models.parts import Encoder, Head, Matcher
 
@@ -17,6 +17,7 @@ PARTS: dict[str, tuple[type[Encoder], type[Matcher], type[Head]]] = {
     "deep-tree": _SPINN,
     "linear-att": (encoders.StackTreeLSTM, matchers.LookInOrder, heads.NormalisedHead),
     "tree-att": (encoders.StackTreeLSTM, matchers.LookUpTheTree, heads.NormalisedHead),
+    LATENT_MODEL: (encoders.LatentTreeLSTM, matchers.PairFeatures, heads.NormalisedHead),
     "tree-align": (encoders.ContextTreeLSTM, matchers.AlignAndCompare, heads.PlainHead),
     PRETRAINED_MODEL: (
         pretrained.LeafTreeLSTM,

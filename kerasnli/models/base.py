@@ -91,7 +91,8 @@ class PairTask(SingleTraceModel):
             known = {n: tf.where(x < self.vocabulary_size, x, UNKNOWN_ID) for n, x in ids.items()}
             inputs = {**inputs, **known}
         states = backbone_states(self.backbone, inputs) if self.backbone else {}
-        return in_float32(self.match_packed(PackedPairs(inputs, self.config, states), training))
+        pairs = PackedPairs(inputs, self.config, states)
+        return in_float32(pairs.as_written(self.match_packed(pairs, training)))
 
     def encode(self, ids: tf.Tensor, transitions: tf.Tensor) -> tf.Tensor:
         """Gives one vector for each sentence, if the model `encodes`."""

@@ -13,6 +13,7 @@ from kerasnli.engine.precision import widened
 from kerasnli.layers import Constituents, SequenceEncoder, TreeEncoder
 from kerasnli.layers.context_encoder import ContextEncoder
 from kerasnli.layers.dropout import Dropout
+from kerasnli.layers.latent_tree_encoder import LatentTreeEncoder
 from kerasnli.models.parts import Encoder, PackedPairs, stack
 
 # An aligned start: the words' kernel as a multiple of Glorot's, and the biases of [i; f; o; g].
@@ -101,6 +102,16 @@ class ContextTreeLSTM(StackTreeLSTM):
 
     def __init__(self, config: RunConfig, leaves: keras.layers.Layer) -> None:
         self.width, self.encoder = config.units, _built(ContextEncoder, config, leaves)
+
+
+class LatentTreeLSTM(Encoder):
+    """A TreeLSTM that chooses its own trees. It gives only the `root`."""
+
+    def __init__(self, config: RunConfig, leaves: keras.layers.Layer) -> None:
+        self.width, self.encoder = config.units, _built(LatentTreeEncoder, config, leaves)
+
+    def encode(self, sentences: Sentences, training: bool) -> Constituents:
+        return Constituents(None, None, None, self.encoder.compose(sentences, training).root)
 
 
 def _built(kind: type, config: RunConfig, leaves: keras.layers.Layer, **options: Any) -> Any:

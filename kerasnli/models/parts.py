@@ -20,6 +20,7 @@ from kerasnli.data.batches import SIDES, TAGS, Batch
 from kerasnli.engine.packing import HOST
 from kerasnli.engine.plans import Sentences
 from kerasnli.layers import Constituents
+from kerasnli.models.overlap import without_overlap
 
 
 class Alignment(NamedTuple):
@@ -59,11 +60,19 @@ class PackedPairs:
                 batch["premise_transitions"] = tf.fill(shape, SHIFT)
             self.premise_ids, self.hypothesis_ids = batch["premise_ids"], batch["hypothesis_ids"]
             self.ids = stack(self.premise_ids, self.hypothesis_ids)
-            self.both = pack_sentences(
-                self.ids,
-                stack(batch["premise_transitions"], batch["hypothesis_transitions"]),
-                config,
-            )
+            transitions = stack(batch["premise_transitions"], batch["hypothesis_transitions"])
+            self._shortened = None
+            if config.drop_overlap and config.uses("drop_overlap"):
+                self._shortened = without_overlap(self.ids, transitions)
+                self.ids, transitions = self._shortened[:2]
+            self.both = pack_sentences(self.ids, transitions, config)
+
+    def as_written(self, match: Match) -> Match:
+        """Makes a match's spans those of the whole sentences, if words were left out."""
+        if self._shortened is None or match.alignment is None:
+            return match
+        spans = map(self._shortened.as_written, match.alignment[1:], range(2))
+        return match._replace(alignment=Alignment(match.alignment.weights, *spans))
 
 
 class Encoder:

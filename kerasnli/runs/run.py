@@ -10,6 +10,9 @@ import numpy as np
 import tensorflow as tf
 
 from kerasnli.config import LabelSet, RunConfig
+from kerasnli.config.presets import LATENT_MODEL
+from kerasnli.constants import PAD
+from kerasnli.data.corpus import build_corpus
 from kerasnli.data.pipeline import EncodedPairs
 from kerasnli.data.preprocessor import Preprocessor
 from kerasnli.data.sentences import utf8
@@ -32,6 +35,7 @@ from kerasnli.tasks.checking import Verdict, check_each
 from kerasnli.tasks.predictor import Judgement
 from kerasnli.tasks.zero_shot import TEMPLATE, Classification, ZeroShot
 from kerasnli.text.tree_source import TreeSource
+from kerasnli.text.trees import format_tree
 
 _FEW = 16
 
@@ -143,6 +147,22 @@ class Run:
             raise InputError(f'"{self.config.model}" reads a pair, so it has no sentence vectors.')
         pairs = pairs_of_texts(*[listed(sentences, "sentences")] * 2)
         return self._scorer.vectors(None if pairs is None else self.preprocessor.encode(pairs))
+
+    def parse(self, sentences: Texts) -> list[str]:
+        """Each sentence's tree in brackets: the one that it learnt to choose, or else is given."""
+        is_latent = self.config.model == LATENT_MODEL
+        if not (is_latent or self.config.preset.uses_trees):
+            raise InputError(f'"{self.config.model}" reads no trees, so it has none to show.')
+        if (pairs := pairs_of_texts(*[listed(sentences, "sentences")] * 2)) is None:
+            return []
+        corpus = build_corpus(pairs, self.preprocessor.trees)
+        trees = list(map(corpus.sentences.tree, corpus.premise))
+        if is_latent:
+            learnt = zip(
+                trees, self._scorer.learnt_trees(self.preprocessor.number(corpus)), strict=True
+            )
+            trees = [tree._replace(transitions=steps[steps != PAD]) for tree, steps in learnt]
+        return list(starmap(format_tree, trees))
 
     def encode_pairs(self, pairs: PairSet, explain: bool = False, **options: bool) -> EncodedPairs:
         """The preprocessor's `encode`, which parses only if the answer or `explain` needs trees."""

@@ -86,6 +86,16 @@ class Scorer:
         )
         return np.concatenate(batches)[order]
 
+    def learnt_trees(self, pairs: EncodedPairs) -> list[np.ndarray]:
+        """The padded transitions that `latent-tree`, or its first member, gives the premises."""
+        encoder = getattr(self._model, "members", [self._model])[0].encoder
+        choose = _traced(lambda batch: encoder(batch["premise_ids"]).transitions, self._model)
+        batches, order = _map_batches(
+            lambda rows: choose(pairs.load(rows)[0]).numpy(), pairs.scoring_rows()
+        )
+        rows = [row for batch in batches for row in batch]
+        return [rows[n] for n in order]
+
 
 def _traced(function: Callable, model: PairTask) -> Any:
     function = forward_only()(model.for_scoring(function))

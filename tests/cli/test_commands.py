@@ -6,6 +6,7 @@ import json
 
 import pytest
 
+import kerasnli
 from kerasnli import Run
 from kerasnli.cli import main
 from kerasnli.config.presets import PRESETS
@@ -112,6 +113,20 @@ def test_parse_gives_one_line_for_each_line(tmp_path):
     first, blank, word, codes = output_of("parse", "--input", tmp_path / "s.txt").splitlines()
     assert read_tree(first).tokens == ("A", "dog", "-LRB-", "small", "-RRB-", "runs", ".")
     assert (blank, word) == ("", "Hello") and codes.isprintable()
+
+
+def test_parse_shows_the_trees_that_a_run_learnt_or_is_given(bow, tmp_path, capsys):
+    files, lines = support.write_corpus(tmp_path), ["a dog is chasing the shy cat", "", "dog"]
+    (tmp_path / "s.txt").write_text("\n".join(lines))
+    kerasnli.train(support.tiny_config("latent-tree", **files, max_steps=2), tmp_path / "r")
+    latent = kerasnli.load(tmp_path / "r")
+    shown = output_of("parse", "--input", tmp_path / "s.txt", "--run", tmp_path / "r").splitlines()
+    ids = support.encoded(latent, lines[:1], lines[:1]).load([0])[0]["premise_ids"]
+    chosen = tuple(latent.model.encoder(ids).transitions[0].numpy())
+    assert read_tree(shown[0]) == (tuple(lines[0].split()), chosen) and shown[1:] == lines[1:]
+    assert output_of("parse", lines[0], "--run", "shipped") == output_of("parse", lines[0])
+    assert main(["parse", "a dog", "--run", str(bow)]) == 2
+    assert "reads no trees" in capsys.readouterr().err
 
 
 def test_report_and_compare_agree(demo, bow, tmp_path):

@@ -104,6 +104,25 @@ def upper_layer(encoder, cell, tree, words, below):
     return made
 
 
+def latent_tree(encoder, tree, words, noise=None):
+    """Choi, Yoo and Lee's Gumbel Tree-LSTM. Returns the root's h, and the tree that was chosen."""
+    nodes, made = list(words), words_of(tree)
+    for step in range(len(words) - 1):
+        sides = nodes[:-1], nodes[1:]
+        parents = [compose(encoder.cells[0], *pair, None) for pair in zip(*sides, strict=True)]
+        scores = tf.stack([tf.reduce_sum(encoder.query * parent.h) for parent in parents])
+        soft = tf.nn.softmax(scores if noise is None else scores + noise[step, : len(parents)])
+        best = int(tf.argmax(soft))
+        choice = soft + tf.stop_gradient(tf.one_hot(best, len(parents), dtype=soft.dtype) - soft)
+        nodes = []
+        for n, three in enumerate(zip(sides[0], parents, sides[1], strict=True)):
+            shares = tf.reduce_sum(choice[n + 1 :]), choice[n], tf.reduce_sum(choice[:n])
+            both = sum(s * join(x.h, x.c) for s, x in zip(shares, three, strict=True))
+            nodes.append(Node(*tf.split(both, 2)))
+        made[best : best + 2] = [tuple(made[best : best + 2])]
+    return nodes[0].h, made[0]
+
+
 def tree_encoder(encoder, trees, training):
     """For each tree, the top layer's h of its nodes in post-order."""
     results = []

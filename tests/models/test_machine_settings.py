@@ -58,6 +58,18 @@ def test_20_steps_end_in_the_same_predictions_with_and_without_xla(model):
 
 
 @pytest.mark.slow
+def test_latent_trees_learn_and_score_under_xla():
+    config = tiny("latent-tree", xla=True)  # XLA draws other noise, so the weights would differ.
+    data, batch = one_batch(config)
+    compiled = fitted(config, data, batch)
+    plain = kerasnli.build_model(config.replace(xla=False), data.vectors)
+    assert np.abs(plain.encoder.query - compiled.model.encoder.query).max() > 1e-3
+    plain.set_weights(compiled.model.get_weights())
+    expected = kerasnli.Run(plain, data.preprocessor).probabilities(data.dev)
+    np.testing.assert_allclose(compiled.probabilities(data.dev), expected, atol=1e-4)
+
+
+@pytest.mark.slow
 def test_a_run_resumes_under_the_other_path_and_stores_neither(tmp_path):
     config = tiny("tree", **support.write_corpus(tmp_path)).replace(max_steps=8)
     kerasnli.train(config, tmp_path / "unbroken")
@@ -116,7 +128,7 @@ def test_a_model_of_your_own_fits_under_auto_with_a_gpu(monkeypatch):
     assert losses[-1] < losses[0] / 2
 
 
-@pytest.mark.parametrize("model", ["spinn", *support.slow("tree-att", "tree-align")])
+@pytest.mark.parametrize("model", ["spinn", *support.slow("tree-att", "tree-align", "latent-tree")])
 def test_bfloat16_keeps_weights_and_answers_in_float32(model, has_bfloat16):
     has_bfloat16(True)
     config = tiny(model, members=1)
