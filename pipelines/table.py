@@ -122,30 +122,31 @@ def print_gains(records: Records, labels: np.ndarray) -> None:
     print_table(["Run", "Against", "Gain on dev", "p"], rows)
 
 
-def print_errors(records: Records, pairs: list[Pair], labels: np.ndarray) -> None:
+def outcomes(pairs: list[Pair], answers: np.ndarray) -> Outcomes:
+    """What the report's analyses take, from the labels that a run gave some parsed pairs."""
+    return Outcomes(
+        title="",
+        source="dev",
+        premises=[pair.premise for pair in pairs],
+        hypotheses=[pair.hypothesis for pair in pairs],
+        premise_tokens=[read_tree(str(pair.premise_parse)).tokens for pair in pairs],
+        hypothesis_tokens=[read_tree(str(pair.hypothesis_parse)).tokens for pair in pairs],
+        labels=np.array([pair.label for pair in pairs]),
+        probabilities=np.eye(len(kerasnli.LABELS))[answers],
+        features=np.empty((len(pairs), 0)),
+        history=[],
+        skipped=0,
+        explain=None,
+    )
+
+
+def print_errors(records: Records, pairs: list[Pair]) -> None:
     """Prints each class's F1 on dev, and the accuracy on the report's kinds of pair."""
-    tokens: dict[str, Any] = {
-        f"{side}_tokens": [read_tree(getattr(pair, f"{side}_parse")).tokens for pair in pairs]
-        for side in ("premise", "hypothesis")
-    }
     columns = {}
     for name in (name for name in ANALYSED if name in records):
         dev = records[name]["dev"]
-        outcomes = Outcomes(
-            title=name,
-            source="dev",
-            premises=[pair.premise for pair in pairs],
-            hypotheses=[pair.hypothesis for pair in pairs],
-            labels=labels,
-            probabilities=np.eye(len(kerasnli.LABELS))[predicted(dev)],
-            features=np.empty((len(pairs), 0)),
-            history=[],
-            skipped=0,
-            explain=None,
-            **tokens,
-        )
         column = {(f"F1, {c}", row["support"]): row["f1"] for c, row in dev["per_class"].items()}
-        for kind, row in {"all": dev, **by_kind(outcomes)}.items():
+        for kind, row in {"all": dev, **by_kind(outcomes(pairs, predicted(dev)))}.items():
             column[f"Accuracy, {kind.replace('_', ' ')}", row["n"]] = row["accuracy"]
         columns[f"`{name}`"] = column
     rows = [
@@ -162,7 +163,7 @@ def print_tables(pairs: list[Pair], folder: Path) -> None:
     labels = np.array([pair.label for pair in pairs])
     print_scores(records)
     print_gains(records, labels)
-    print_errors(records, pairs, labels)
+    print_errors(records, pairs)
 
 
 if __name__ == "__main__":

@@ -1,0 +1,1 @@
+"""The experiments that Gupta and Desai propose at the end of their paper."""
