@@ -29,11 +29,14 @@ def test_accuracies_are_the_model_cards(ours, theirs):
 
 
 def test_speeds_are_the_benchmarks():
-    def rates(precision, *names):
-        return [row("docs/performance.md", f"`{name}`", precision)[2] for name in names]
-
-    assert row("README.md", "Pairs a")[1:] == rates("float32", "shipped", "large", "transformers")
-    assert row("README.md", "With `--prec")[2:] == rates("bfloat16", "large", "transformers")
+    runs = [("shipped", "float32"), ("large", "float32"), ("transformers", "float32")]
+    small, large, torch, int8 = (
+        row("docs/performance.md", f"`{name}`", precision)
+        for name, precision in (*runs, ("large", "int8"))
+    )
+    assert row("README.md", "Pairs a")[1:] == [small[4], large[4], torch[4]]
+    assert row("README.md", "In int8")[2] == int8[4]
+    assert row("README.md", "Milliseconds")[1:] == [small[6], int8[6], torch[6]]
 
 
 def test_fine_tuning_and_the_papers_models_are_as_in_the_results():
