@@ -148,3 +148,16 @@ def test_a_checker_learns_which_word_is_wrong(prepared, tmp_path):
     # Many pairs go another way than few.
     many = run.check(ROWS[0]["passage"], [ANSWER, *(f"Ferry {n} left." for n in range(20))])
     assert many[0].sentences[2].unsupported == verdict.sentences[2].unsupported
+
+
+@pytest.mark.filterwarnings("error:Gradients do not exist")
+def test_pairs_without_spans_leave_the_tagger_as_it_is_and_draw_no_warning(prepared):
+    config, _ = prepared
+    data = kerasnli.prepare(config, ROWS[1:], ROWS[1:])
+    model = kerasnli.build_model(config, data.vectors)
+    kerasnli.compile_model(model, config, 1)
+    before = [weight.numpy() for weight in model.trainable_weights]
+    model.fit(data.train.from_step(0, 2, 0), steps_per_epoch=2, verbose=0, shuffle=False)
+    both = zip(model.trainable_weights, before, strict=True)
+    moved = [weight.path for weight, old in both if not np.array_equal(weight, old)]
+    assert moved and not any("tagger" in path for path in moved)
