@@ -1,10 +1,15 @@
 """The scripts of the papers' open questions."""
 
+from pathlib import Path
+
 import pytest
 
 import kerasnli
 from kerasnli.text.trees import format_tree, read_tree
-from pipelines.ideas import agreement, dependency_trees
+from pipelines import table
+from pipelines.ideas import agreement, dependency_trees, run
+
+ROOT = Path(__file__).parents[1]
 
 
 @pytest.mark.parametrize(
@@ -58,3 +63,10 @@ def test_agreement_leaves_out_brackets_that_were_read_as_words():
         read_tree("( ( ( not a ) or ) b )"),
     )
     assert [agreement.bracket_f1([tree], [true]) for tree in found] == [100, 50]
+
+
+def test_the_page_has_the_table_of_the_records(real_data, capsys):
+    dev = kerasnli.read_pairs(real_data / "snli/dev.jsonl.gz").pairs
+    run.print_ideas(table.read_records(ROOT / "results" / "ideas"), dev)
+    printed = capsys.readouterr().out
+    assert "`drop-overlap`" in printed and printed in (ROOT / "docs" / "results.md").read_text()
