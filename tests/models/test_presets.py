@@ -12,6 +12,7 @@ import tensorflow as tf
 
 import kerasnli
 from kerasnli.config.presets import PRESETS
+from kerasnli.data.batches import TAGS
 from kerasnli.readers.pairs import PairSet
 from kerasnli.storage.weights import named_variables
 from kerasnli.text.trees import format_tree
@@ -52,7 +53,7 @@ def fitted(request):
         embedding_dropout=0.01,
         mlp_dropout=0.01,
         learning_rate=1e-2,
-        max_steps=150,
+        max_steps=600 if request.param == "deberta" else 150,  # Only its small head learns.
         trees="auto" if request.param == "tree-align" else "balanced",  # One export has a parser.
     )
     pairs = PairSet(support.corpus()[0].pairs[:40:4])
@@ -76,11 +77,14 @@ def test_every_weight_gets_a_gradient(fitted):
     shape = run.model.vocabulary_size, run.model.vector_width
     vectors = run.model.embedding.get_weights()[0] if run.model.embedding else np.zeros(shape)
     model = kerasnli.build_model(run.config, vectors)
-    if model.backbone:  # A correction of zero passes no gradient on.
-        last = model.classifier.denses[-1].kernel
-        last.assign(keras.random.normal(last.shape, seed=0))
+    if model.backbone:  # Corrections, adapters and the tagger end in zeros, which pass nothing on.
+        for weight in model.trainable_weights:
+            if weight.ndim == 2 and not np.any(weight):
+                weight.assign(keras.random.normal(weight.shape, stddev=0.1, seed=0))
+        inputs = {**inputs, TAGS: tf.ones_like(inputs["hypothesis_ids"])}
     with tf.GradientTape() as tape:
         loss = keras.losses.sparse_categorical_crossentropy(labels, model(inputs, training=True))
+        loss += sum(model.losses)
     named = {name: w for name, w in named_variables(model).items() if w.trainable}
     assert len(named) == len(model.trainable_weights)
     named.pop("encoder.projection.bias", None)  # Batch norm takes it away again.
@@ -108,7 +112,8 @@ def test_it_survives_a_run_folder_and_a_keras_file(fitted, tmp_path):
     assert int(from_keras.optimizer.iterations) == run.config.max_steps
     assert from_keras.preprocessor.vocabulary.words == run.preprocessor.vocabulary.words
     for model in (loaded.model, from_keras, kerasnli.load(tmp_path / "model.keras").model):
-        np.testing.assert_array_equal(model(inputs), run.model(inputs))
+        rounding = 1e-4 if run.config.lora_rank else 0  # `load` merges adapters into their kernels.
+        np.testing.assert_allclose(model(inputs), run.model(inputs), rtol=rounding)
 
 
 def test_hypothesis_only_ignores_the_premise(fitted):
