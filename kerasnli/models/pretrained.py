@@ -125,12 +125,13 @@ class TagsBesideVerdict(RootBesideVerdict):
         seen, seeing = tf.split(tf.cast(spans[..., 1] > 0, tf.float32), 2)
         scores = _SHARPNESS * tf.matmul(hypotheses, premises, transpose_b=True)
         weights = tf.nn.softmax(scores + MASKED_SCORE * (1 - seen[:, None])) * seeing[..., None]
-        # Keras warns of weights that get no gradient, so pairs without tags give one of zero.
-        tags = tf.zeros(tf.shape(words[1])[:2]) if pairs.tags is None else pairs.tags
+        tags = pairs.tags if training else None
+        if training and tags is None:  # A gradient of zero, since Keras warns where there is none.
+            tags = tf.zeros(tf.shape(words[1])[:2])
         return Match(
             super().match(both, pairs, training).features,
             Alignment(weights, *tf.split(spans, 2)),
-            self.tagger(words[1], tags if training else None),
+            self.tagger(words[1], tags),
         )
 
 

@@ -111,8 +111,9 @@ def test_it_survives_a_run_folder_and_a_keras_file(fitted, tmp_path):
     from_keras = keras.saving.load_model(tmp_path / "model.keras")
     assert int(from_keras.optimizer.iterations) == run.config.max_steps
     assert from_keras.preprocessor.vocabulary.words == run.preprocessor.vocabulary.words
-    for model in (loaded.model, from_keras, kerasnli.load(tmp_path / "model.keras").model):
-        rounding = 1e-4 if run.config.lora_rank else 0  # `load` merges adapters into their kernels.
+    np.testing.assert_array_equal(from_keras(inputs), run.model(inputs))
+    rounding = 1e-4 if run.config.lora_rank else 0  # `load` merges adapters into their kernels.
+    for model in (loaded.model, kerasnli.load(tmp_path / "model.keras").model):
         np.testing.assert_allclose(model(inputs), run.model(inputs), rtol=rounding)
 
 
