@@ -33,29 +33,26 @@ PAPERS = {
     "linear-att": ("91.4", "86.3", "84.8"),
     "tree-att": ("88.6", "86.4", "85.0"),
 }
-# Each compares a record's predictions on dev, or its `dev_with_our_parses`, with a baseline's.
-# It is left out unless the two had one `BUDGET`.
-COMPARISONS = [
-    ("spinn", "dev_with_our_parses", "spinn"),
-    ("lstm-100", "dev", "bow"),
-    ("lstm-att", "dev", "lstm-100"),
-    ("tree", "dev", "lstm"),
-    ("spinn", "dev", "lstm"),
-    ("spinn", "dev", "tree"),
-    ("spinn-seed-1", "dev", "tree-seed-1"),
-    ("spinn-seed-1", "dev", "spinn"),
-    ("tree-seed-1", "dev", "tree"),
-    ("deep-tree", "dev", "spinn"),
-    ("match-lstm", "dev", "lstm"),
-    ("match-lstm", "dev", "lstm-att"),
-    ("linear-att", "dev", "spinn"),
-    ("tree-att", "dev", "spinn"),
-    ("tree-att-regularised", "dev", "tree-att"),
-    ("tree-att", "dev", "linear-att"),
-    ("linear-att", "dev", "match-lstm"),
-    ("tree-att", "dev", "match-lstm"),
-    ("spinn-small", "dev", "spinn-small-unshared"),
-    ("tree-align-small", "dev", "tree-align-small-balanced"),
+# A run and its baseline. A comparison is left out unless the two had one `BUDGET`.
+PAPER_COMPARISONS = [
+    ("lstm-100", "bow"),
+    ("lstm-att", "lstm-100"),
+    ("tree", "lstm"),
+    ("spinn", "lstm"),
+    ("spinn", "tree"),
+    ("deep-tree", "spinn"),
+    ("match-lstm", "lstm"),
+    ("linear-att", "spinn"),
+    ("tree-att", "spinn"),
+    ("tree-att", "linear-att"),
+    ("tree-att", "match-lstm"),
+]
+CONTROLS = [
+    ("lstm-att-fixed", "lstm-100-fixed"),
+    ("spinn-seed-1", "tree-seed-1"),
+    ("spinn-paper-start", "spinn"),
+    ("spinn-small", "spinn-small-unshared"),
+    ("tree-align-small", "tree-align-small-balanced"),
 ]
 BUDGET = ("train", "vectors", "epochs", "max_steps")
 ANALYSED = ["lstm", "tree", "spinn", "tree-att"]
@@ -107,19 +104,41 @@ def print_scores(records: Records) -> None:
     print_table(head, [score_row(name, r) for name, r in records.items() if name not in PAPERS])
 
 
+def gain_cells(new: dict[str, Any], old: dict[str, Any], labels: np.ndarray) -> list[str]:
+    """The paired gain of one score over another, and its p."""
+    found = compare(labels, {"old": predicted(old), "new": predicted(new)})["comparisons"]["new"]
+    return [percent(found["difference"], found["interval"], "+.1f"), f"{found['p_value']:.2g}"]
+
+
+def gain_rows(
+    records: Records, wanted: list[tuple[str, str]], labels: np.ndarray
+) -> dict[tuple[str, str], list[str]]:
+    return {
+        (new, old): [
+            f"`{new}`",
+            f"`{old}`",
+            *gain_cells(records[new]["dev"], records[old]["dev"], labels),
+        ]
+        for new, old in wanted
+        if {new, old} <= set(records) and same_budget(records[new], records[old])
+    }
+
+
+def papers_gain(name: str, baseline: str) -> str:
+    """On dev where the papers give both figures, and else on test."""
+    split, note = (1, "") if PAPERS[name][1] and PAPERS[baseline][1] else (2, " on test")
+    return f"{float(PAPERS[name][split]) - float(PAPERS[baseline][split]):+.1f}{note}"
+
+
 def print_gains(records: Records, labels: np.ndarray) -> None:
-    rows = []
-    for name, split, baseline in COMPARISONS:
-        if {name, baseline} <= set(records) and same_budget(records[name], records[baseline]):
-            runs = {
-                "old": predicted(records[baseline]["dev"]),
-                "new": predicted(records[name][split]),
-            }
-            found = compare(labels, runs)["comparisons"]["new"]
-            gain = percent(found["difference"], found["interval"], "+.2f")
-            note = "" if split == "dev" else " on our parses"
-            rows.append([f"`{name}`{note}", f"`{baseline}`", gain, f"{found['p_value']:.2g}"])
-    print_table(["Run", "Against", "Gain on dev", "p"], rows)
+    head = ["Run", "Against", "Gain on dev", "p"]
+    rows = gain_rows(records, PAPER_COMPARISONS, labels)
+    print_table([*head, "Papers' gain"], [[*row, papers_gain(*key)] for key, row in rows.items()])
+    controls = list(gain_rows(records, CONTROLS, labels).values())
+    if ours := records.get("spinn", {}).get("dev_with_our_parses"):
+        cells = gain_cells(ours, records["spinn"]["dev"], labels)
+        controls.append(["`spinn` on our parses", "`spinn`", *cells])
+    print_table(head, controls)
 
 
 def outcomes(pairs: list[Pair], answers: np.ndarray) -> Outcomes:

@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+import kerasnli
 from pipelines import curves, table
 
 ROOT = Path(__file__).parents[1]
@@ -31,7 +32,20 @@ def test_only_runs_of_equal_budget_are_compared(change, capsys):
     }
     table.print_gains(records, np.array([0, 1, 2, 0]))
     (row,) = capsys.readouterr().out.strip().splitlines()[2:]
-    assert row.startswith("| `tree` | `lstm` | +25.00 ")
+    assert row.startswith("| `tree` | `lstm` | +25.0 ")
+
+
+def test_the_papers_gain_is_on_dev_unless_they_lack_that():
+    assert table.papers_gain("deep-tree", "spinn") == "-0.8"
+    assert table.papers_gain("spinn", "tree") == "+2.3 on test"
+
+
+def test_the_page_has_the_comparisons_of_the_records(real_data, capsys):
+    dev = kerasnli.read_pairs(real_data / "snli/dev.jsonl.gz").pairs
+    table.print_tables(dev, ROOT / "results")
+    tables = capsys.readouterr().out.strip().split("\n\n")
+    page = (ROOT / "docs" / "results.md").read_text()
+    assert len(tables) == 5 and [each for each in tables if each not in page] == []
 
 
 def test_the_page_has_the_scores_of_the_records(capsys):
