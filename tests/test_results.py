@@ -1,12 +1,13 @@
 """The tables and the plot of docs/results.md."""
 
+import json
 from pathlib import Path
 
 import numpy as np
 import pytest
 
 import kerasnli
-from pipelines import curves, table
+from pipelines import curves, scaling, table
 
 ROOT = Path(__file__).parents[1]
 
@@ -63,3 +64,22 @@ def test_curves_go_by_pairs_seen_and_a_second_seed_keeps_its_colour():
     assert tree.get_xydata().tolist() == [[0.25, 50], [0.5, 75]]
     assert tree.get_color() == again.get_color() != spinn.get_color()
     assert tree.get_linestyle() != again.get_linestyle()
+
+
+def test_a_line_through_the_shares_is_extended_to_all_of_snli(tmp_path, capsys):
+    (tmp_path / "shares").mkdir()
+    for name, start in (("lstm", 0.70), ("spinn", 0.60)):
+        for doublings, file in enumerate((f"shares/{name}-4", f"shares/{name}-2", name)):
+            record = {
+                "config": {"model": name},
+                "summary": {"train_pairs": 34_335 << doublings},  # A 16th of SNLI, and up.
+                "dev": {"accuracy": start + 0.02 * doublings},
+            }
+            (tmp_path / f"{file}.json").write_text(json.dumps(record))
+    points = scaling.read_points(tmp_path)
+    scaling.print_points(points)
+    assert "| `spinn` | 60.0 | 62.0 | 64.0 | 2.0 | 68.0 | 84.8 |" in capsys.readouterr().out
+    dots, line, paper = scaling.plot(points).axes[0].lines[:3]
+    assert list(dots.get_ydata()) == pytest.approx([72, 70, 74])
+    assert line.get_xydata()[-1] == pytest.approx([549_367, 78], abs=0.01)
+    assert paper.get_xydata().tolist() == [[549_367, 82.4]]
