@@ -1,11 +1,12 @@
 """The claims that are made by rule."""
 
+import operator
 import re
 from functools import partial
 
 import pytest
 
-from pipelines.claims import copies, dialogues, public, quantities, records
+from pipelines.claims import bounds, copies, dialogues, nested, public, quantities, records, thinned
 from pipelines.claims.rows import NO, YES, made, row, wrong
 
 ARTICLES = [
@@ -24,7 +25,18 @@ MAKERS = [
     dialogues.dialogue_claims,
     quantities.quantity_claims,
     partial(copies.copied_claims, articles=ARTICLES),
+    bounds.tally_claims,
+    bounds.counted_claims,
+    partial(bounds.rewritten_claims, sentences=ARTICLES[0]),
+    partial(nested.nested_claims, remarks=ARTICLES[1]),
 ]
+COMPARISONS = {
+    "": operator.eq,
+    "at least": operator.ge,
+    "at most": operator.le,
+    **dict.fromkeys(["more than", "over", "above", "upwards of"], operator.gt),
+    **dict.fromkeys(["less than", "fewer than", "under", "below"], operator.lt),
+}
 
 
 def test_marks_become_spans():
@@ -52,6 +64,33 @@ def test_a_bound_on_a_count_has_the_label_that_arithmetic_gives():
             assert value != bound and (each["label"] == YES) == (is_floor == (value > bound))
             checked += 1
     assert checked > 20
+
+
+@pytest.mark.parametrize("amount", ["1", "10", "0.5", "99.9", "1,200", "305,617"])
+def test_a_bound_in_a_real_sentence_has_the_label_that_arithmetic_gives(amount):
+    maker = partial(bounds.rewritten_claims, sentences=[f"The fund raised ${amount} overall."])
+    for each in made(maker, 400, "test"):
+        words, bound = re.fullmatch(
+            r"The fund raised (.*?) ?\$(\S+) overall\.", each["claim"]
+        ).groups()
+        holds = COMPARISONS[words](*(float(text.replace(",", "")) for text in (amount, bound)))
+        assert each["label"] == (YES if holds else NO)
+
+
+def test_a_count_of_names_has_the_label_that_counting_gives():
+    numbers = ["one", "two", "three", "four", "five", "six"]
+    for each in made(bounds.counted_claims, 400, "test"):
+        names = len(re.split(", | and ", each["passage"]))
+        words, number = re.search(r"(?:has|by) (.*?) ?(\w+) \w+\.", each["claim"]).groups()
+        assert (each["label"] == YES) == COMPARISONS[words](names, numbers.index(number) + 1)
+
+
+def test_a_thinned_passage_loses_the_evidence_for_the_span_and_keeps_the_rest():
+    kept, gone = "The museum is free.", "Guided tours start at noon."
+    source = {"passage": f"{kept} {gone}", "claim": "The free museum has guided tours at noon."}
+    for each in made(partial(thinned.thinned_claim, supported=[source]), 10, "test"):
+        assert (each["passage"], each["label"]) == (kept, "neutral")
+        assert [each["claim"][slice(*span)] for span in each["spans"]] == ["guided tours at noon"]
 
 
 def test_a_correction_shows_the_wrong_words():
