@@ -31,6 +31,8 @@ FUNCTION_WORDS = frozenset(
 )
 _ENDING = re.compile(r"(?<=\w{3})(?:ie[sd]|ing|e[sd]|[esy])$")
 _STEM_LETTERS = 5
+_THOUSANDS = re.compile(r"(?<![\w.])(?<!\d,)(?:\d{1,3}(?:,\d{3})+|\d{4,})(?!,?\d)")
+_COMMA_SIZE = 3  # The most that a separator adds to a number's size.
 
 
 class Place(NamedTuple):
@@ -95,7 +97,8 @@ class Index:
                 # The rest may be said in other words, by a sentence that goes on from one of them.
                 going_on = (n for n in read if n - 1 in numbers and -1 in self._sentences[n].needs)
                 numbers = sorted({*numbers, *going_on})
-            found.append(Candidate(self._places(numbers, holds, weights), self._text(read)))
+            text = _spelt_as(claim, self._text(read), self._most - self._size(read))
+            found.append(Candidate(self._places(numbers, holds, weights), text))
         return found
 
     def _covering(self, holds: np.ndarray, weights: np.ndarray, count: int, size: int) -> list[int]:
@@ -174,8 +177,19 @@ class Index:
 def terms_of(text: str) -> list[str]:
     """The distinct words, without case or accents, and cut so that most forms of one agree."""
     plain = re.sub("[\u0300-\u036f\u00ad]", "", unicodedata.normalize("NFKD", text.casefold()))
-    words = re.findall(r"[^\W_]+", plain)
+    words = re.findall(r"[^\W_]+", _THOUSANDS.sub(lambda number: _digits(number[0]), plain))
     return list(dict.fromkeys(map(_stem, words)))
+
+
+def _spelt_as(claim: str, premise: str, room: int) -> str:
+    """Gives the premise's numbers the claim's separators. To a model, 1200 is not 1,200."""
+    spellings = {_digits(number): number for number in _THOUSANDS.findall(claim)}
+    spelt = _THOUSANDS.sub(lambda number: spellings.get(_digits(number[0]), number[0]), premise)
+    return spelt if _COMMA_SIZE * (len(spelt) - len(premise)) <= max(room, 0) else premise
+
+
+def _digits(number: str) -> str:
+    return number.replace(",", "")
 
 
 def _stem(word: str) -> str:

@@ -182,3 +182,18 @@ def test_evidence_has_the_sentence_that_goes_on_where_the_claim_is_in_other_word
     index = Index([f"{bridge} Tolls ended later."], WordCounter().sizes, 100)
     for claim, shown in (("Cyclists use the bridge.", bridge), ("The bridge opened.", bridge[:26])):
         assert index.candidates(claim, wide=True)[0].places == [(0, 0, len(shown))]
+
+
+@pytest.mark.parametrize("written, claimed", [("1,250,000", "1250000"), ("1250000", "1,250,000")])
+def test_a_number_is_found_and_read_whatever_its_separators(written, claimed):
+    model, others = WordCounter(), "Some hold 1,250 or 250,000. " * 40
+    passage = f"{others}One has {written}, not 1,250,000,000 or 0.1250000."
+    (verdict,) = model.check(passage, f"Maybe {claimed}.")
+    assert verdict.evidence.text == passage.removeprefix(others)
+    assert model.seen[0][0] == f"One has {claimed}, not 1,250,000,000 or 0.1250000."
+
+
+def test_separators_do_not_make_a_premise_too_large():
+    sizes, passage = WordCounter().sizes, "Add" + " 1200" * 16 + "."
+    (found,) = Index([passage], sizes, 20).candidates("Add 1,200.", wide=True)
+    assert sizes([found.text])[0] <= 20
