@@ -20,8 +20,9 @@ def main(name: str, source: str) -> None:
     folder = {"shipped": manifest.SHIPPED_RUN, "large": manifest.LARGE_RUN}[name]
     run = kerasnli.load(source)
     values = run.config.to_dict()
-    if run.config.init_from:  # A config that names a run cannot be used where that run is not.
-        first = find_run(run.config.init_from).config
+    first = run.config
+    while first.init_from:  # A config that names a run cannot be used where that run is not.
+        first = find_run(first.init_from).config
         values |= {"init_from": None, **{setting: getattr(first, setting) for setting in WORDS}}
     values |= {setting: Path(values[setting]).name for setting in PLACES if values[setting]}
     run.model.config = RunConfig.from_stored({"config": values})

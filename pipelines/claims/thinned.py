@@ -24,7 +24,8 @@ def thinned_claim(random: Random, supported: Sequence[Row]) -> Row:
     lost = shared - _content(kept)
     if not _LEAST_LOST <= len(lost) < len(shared):
         raise Unsuited
-    gone = [each for each in re.finditer(r"\w+", claim) if lost.intersection(terms_of(each[0]))]
+    words = re.finditer(r"\w+(?:,\d{3})*", claim)
+    gone = [each for each in words if lost.intersection(terms_of(each[0]))]
     spans = [[gone[0].start(), gone[-1].end()]]
     return {"passage": kept, "claim": claim, "label": NEITHER, "spans": spans}
 

@@ -1,10 +1,10 @@
 """Makes the edited pairs that the package's two models learn from, and are scored on.
 
-python -m pipelines.models.make_edits DATA PARSER OUT [broad] [large] [base] [shipped]
+python -m pipelines.models.make_edits DATA PARSER OUT [broad] [large] [fine] [base] [shipped]
 
 DATA is the folder of CONTRIBUTING.md. OUT gets dev.jsonl, made from dev sentences, and
 a file for each run named, made from training sentences. Where a rule leaves the label open, the
-checkpoint behind `large` chooses it for dev, `broad` and `large`. For the others,
+checkpoint behind `large` chooses it for dev and for `large`'s stages. For the others,
 `--teacher` will.
 """
 
@@ -25,10 +25,13 @@ _SYNTAX = ("roles", "passive", "modifiers", "relatives", "complements", "conditi
 COUNTS = {
     "dev": dict.fromkeys(KINDS, 400),
     "broad": dict.fromkeys(KINDS, 1100) | dict.fromkeys(_SYNTAX, 2400) | {"pairings": 400},
-    # `large` goes on from `broad`, with most of what that gets wrong.
+    # Each later stage has most of what the one before gets wrong.
     "large": {kind: 500 for kind in KINDS if kind != "pairings"}
     | {"quantifiers": 3000, "near words": 3000, "rare words": 2000}
     | {"complements": 1200, "copies": 1000},
+    "fine": {kind: 700 for kind in KINDS if kind != "pairings"}
+    | dict.fromkeys(_SYNTAX, 1500)
+    | {"quantifiers": 2500, "near words": 3500, "rare words": 5000, "copies": 1500},
     "base": dict.fromkeys(KINDS, 6000)
     | dict.fromkeys(_SYNTAX, 11_000)
     | {"near words": 40_000, "pairings": 16_000, "negation": 8000},
@@ -37,7 +40,7 @@ COUNTS = {
     | dict.fromkeys(_SYNTAX, 4000)
     | {"numbers": 60_000, "near words": 36_000, "pairings": 6000},
 }
-SEEDS = {"broad": 1, "base": 2, "shipped": 3, "large": 4}
+SEEDS = {"broad": 1, "base": 2, "shipped": 3, "large": 4, "fine": 5}
 
 
 def material(data: Path, counts: dict[str, int], parser: str) -> Material:
@@ -82,7 +85,7 @@ def main(data: str, parser: str, out: str, *names: str) -> None:
     for name in names:
         made = make_pairs(sentences, COUNTS[name], SEEDS[name])
         made = [pair for pair in made if (pair.premise, pair.hypothesis) not in held_out]
-        labelled = label_with(by_checkpoint, made) if name in ("broad", "large") else made
+        labelled = made if name in ("base", "shipped") else label_with(by_checkpoint, made)
         write(labelled, Path(out, f"{name}.jsonl"))
 
 

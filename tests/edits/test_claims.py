@@ -6,7 +6,17 @@ from functools import partial
 
 import pytest
 
-from pipelines.claims import bounds, copies, dialogues, nested, public, quantities, records, thinned
+from pipelines.claims import (
+    bounds,
+    copies,
+    dialogues,
+    nested,
+    public,
+    quantities,
+    records,
+    thinned,
+    thresholds,
+)
 from pipelines.claims.rows import NO, YES, made, row, wrong
 
 ARTICLES = [
@@ -25,6 +35,7 @@ MAKERS = [
     dialogues.dialogue_claims,
     quantities.quantity_claims,
     partial(copies.copied_claims, articles=ARTICLES),
+    thresholds.threshold_claims,
     bounds.tally_claims,
     bounds.counted_claims,
     partial(bounds.rewritten_claims, sentences=ARTICLES[0]),
@@ -83,6 +94,14 @@ def test_a_count_of_names_has_the_label_that_counting_gives():
         names = len(re.split(", | and ", each["passage"]))
         words, number = re.search(r"(?:has|by) (.*?) ?(\w+) \w+\.", each["claim"]).groups()
         assert (each["label"] == YES) == COMPARISONS[words](names, numbers.index(number) + 1)
+
+
+def test_a_wrong_threshold_covers_more_cases_than_the_rule():
+    for each in made(thresholds.threshold_claims, 400, "test"):
+        rule, claim = (int(re.sub(r"\D", "", each[side])) for side in ("passage", "claim"))
+        is_floor = bool(re.search(r" (?:over|more than|above|at least) \D?\d", each["claim"]))
+        assert (each["label"] == YES) == (rule == claim)
+        assert rule == claim or is_floor == (claim < rule)
 
 
 def test_a_thinned_passage_loses_the_evidence_for_the_span_and_keeps_the_rest():

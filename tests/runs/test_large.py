@@ -89,6 +89,12 @@ def test_check_does_not_confirm_what_a_passage_denies(large):
     assert verdict.label == "entailment"
 
 
+def test_an_amount_supports_a_looser_bound_and_a_threshold_does_not(large):
+    passage = "The appeal raised $80. Gifts over $50 are matched by the council."
+    verdicts = large.check(passage, ["The appeal raised over $25.", "Gifts over $25 are matched."])
+    assert [verdict.label == "entailment" for verdict in verdicts] == [True, False]
+
+
 def test_a_text_that_is_dense_in_pieces_is_read_in_parts(large):
     dense = " ".join(
         "".join(word) for word in np.random.default_rng(0).choice([*"zqxjv"], (200, 5))
