@@ -55,10 +55,10 @@ _Group = tuple[str, str, str, str]
 def nested_claims(random: Random, remarks: Sequence[str]) -> list[Row]:
     """Two right and two wrong claims about one record. `remarks` are its free text."""
     kind, name, city = random.choice(list(_GROUPS)), invented(random), random.choice(CITIES)
+    values = [True, True, False, False, None]
     states = {
-        group: {flag: random.choice([True, True, False, False, None]) for flag in flags.split(",")}
+        group: {flag: random.choice(values) for flag in group[1].split(",")}
         for group in _GROUPS[kind]
-        for flags in [group[1]]
     }
     style = random.choice([lambda key: key.title().replace(" ", ""), lambda k: k.replace(" ", "_")])
     attributes: dict[str, Any] = {}

@@ -44,6 +44,5 @@ def threshold_claims(random: Random) -> list[Row]:
 
     passage = capital(random.choice(_FRAMES).format(rule(stated, *first)))
     rows = [row(passage, f"{rule(stated, *reworded())}.", YES)]
-    return rows + [row(passage, f"{rule(wrong(looser), *reworded())}.", NOT_YES)] * (
-        stated != looser
-    )
+    widened = row(passage, f"{rule(wrong(looser), *reworded())}.", NOT_YES)
+    return rows if stated == looser else [*rows, widened]
