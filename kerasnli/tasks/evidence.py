@@ -3,7 +3,8 @@
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -66,9 +67,13 @@ class Index:
         self._heading_sizes = sizes([sentence.heading for sentence in self._sentences])
         self._budget = min(BUDGET, most)
         self._holders: dict[str, list[int]] = defaultdict(list)
+        self._spellers: dict[str, list[int]] = defaultdict(list)
         for number, sentence in enumerate(self._sentences):
-            for term in terms_of(sentence.text):
+            words = _words(sentence.text)
+            for term in set(map(_stem, words)):
                 self._holders[term].append(number)
+            for spelling, _ in _spellings(words):
+                self._spellers[spelling].append(number)
 
     def __contains__(self, term: object) -> bool:
         return term in self._holders
@@ -84,6 +89,9 @@ class Index:
         holds = np.zeros((count, len(terms)), bool)
         for column, term in enumerate(terms):
             holds[self._holders.get(term, []), column] = True
+        for spelling, words in _spellings(_words(claim)):
+            for word in words:
+                holds[self._spellers.get(spelling, []), terms.index(_stem(word))] = True
         weights = np.log((count + 10) / (holds.sum(axis=0) + 0.5))
         weights *= [_FUNCTION_WEIGHT if term in FUNCTION_WORDS else 1 for term in terms]
         weights /= weights.sum() or 1
@@ -176,9 +184,19 @@ class Index:
 
 def terms_of(text: str) -> list[str]:
     """The distinct words, without case or accents, and cut so that most forms of one agree."""
+    return list(dict.fromkeys(map(_stem, _words(text))))
+
+
+def _words(text: str) -> list[str]:
     plain = re.sub("[\u0300-\u036f\u00ad]", "", unicodedata.normalize("NFKD", text.casefold()))
-    words = re.findall(r"[^\W_]+", _THOUSANDS.sub(lambda number: _digits(number[0]), plain))
-    return list(dict.fromkeys(map(_stem, words)))
+    return re.findall(r"[^\W_]+", _THOUSANDS.sub(lambda number: _digits(number[0]), plain))
+
+
+def _spellings(words: list[str]) -> Iterator[tuple[str, tuple[str, ...]]]:
+    """Each word, and each two neighbours written as one, by which Wi-Fi finds WiFi."""
+    for parts in (*zip(words), *pairwise(words)):
+        if not (parts[1:] and "".join(parts).isdigit()):  # 1.5 is not 15.
+            yield "".join(parts).removesuffix("s"), parts
 
 
 def _spelt_as(claim: str, premise: str, room: int) -> str:

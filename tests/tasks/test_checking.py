@@ -197,3 +197,19 @@ def test_separators_do_not_make_a_premise_too_large():
     sizes, passage = WordCounter().sizes, "Add" + " 1200" * 16 + "."
     (found,) = Index([passage], sizes, 20).candidates("Add 1,200.", wide=True)
     assert sizes([found.text])[0] <= 20
+
+
+@pytest.mark.parametrize(
+    "spellings",
+    [("WiFi", "Wi-Fi"), ("take out", "takeout"), ("e-mails", "email"), ("64GB", "64 GB")],
+)
+@pytest.mark.parametrize("step", [1, -1])
+def test_a_compound_is_found_as_one_word_or_two(spellings, step):
+    written, claimed = spellings[::step]
+    index = Index(["It has a garden.", f"Guests get {written}."], WordCounter().sizes, 100)
+    assert index.candidates(f"It has {claimed}.", wide=True)[0].places[0].passage == 1
+
+
+def test_the_parts_of_a_number_are_not_a_compound():
+    index = Index(["Some weigh 2.5 at birth.", "It has a garden."], WordCounter().sizes, 100)
+    assert index.candidates("It has 25.", wide=True)[0].places == [(1, 0, 16)]
