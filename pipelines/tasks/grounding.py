@@ -15,6 +15,7 @@ import random
 import re
 import subprocess
 import sys
+import time
 from collections import defaultdict
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -201,13 +202,16 @@ def main() -> None:
     args = parser.parse_args()
     kerasnli.tune_process()
     rows = drawn(args.folder, args.claims)
-    columns = {}
+    columns, times = {}, [time.perf_counter()]
     for column in args.runs:
         name, _, precision = column.partition(":")
         columns[column] = checked(kerasnli.load(name, precision=precision or None), rows)
+        times.append(time.perf_counter())
     if args.against:
         columns["089295f"] = checked_by_release(args.against, rows, columns[args.runs[0]])
+        times.append(time.perf_counter())
     report(rows, columns)
+    print("Seconds for each column, with loading:", *np.diff(times).round().astype(int))
 
 
 if __name__ == "__main__":
