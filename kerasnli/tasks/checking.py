@@ -3,11 +3,12 @@
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 
-from kerasnli.tasks.evidence import Candidate, Place, terms_of
+from kerasnli.tasks.evidence import Candidate, Place
 from kerasnli.tasks.phrases import lacking_phrases, tagged_phrases
 from kerasnli.tasks.predictor import Judgement, Predictor, entailment_index, scored
 from kerasnli.tasks.questions import Passages, Question, questions
 from kerasnli.tasks.statements import Statement
+from kerasnli.tasks.terms import Concordance
 
 SKIPPED = "skipped"
 
@@ -116,7 +117,8 @@ def _sentence(
     if best == entailment_index(labels):
         wrong = []
     elif faults is None:
-        wrong = lacking_phrases(statement.stated, question.sources, terms_of(candidate.text))
+        sources = question.sources.concordance, Concordance([candidate.text])
+        wrong = lacking_phrases(statement.stated, *sources)
     else:
         wrong = tagged_phrases(statement.stated, reading, run.preprocessor.tree(reading), faults)
     return SentenceVerdict(

@@ -1,16 +1,13 @@
 """Gathers the sentences that bear on a claim, by the words that they share with it."""
 
-import re
-import unicodedata
-from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import pairwise
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from kerasnli.tasks.documents import premises
 from kerasnli.tasks.passages import Sizes
+from kerasnli.tasks.terms import FUNCTION_WORDS, Concordance, spelt_as, stem, words_of
 
 BUDGET = 160  # The size to which a gathered premise is filled up.
 # The most sentences that are picked to cover a claim, and their size.
@@ -22,17 +19,6 @@ _MUCH_LIKE = 0.25
 _NEIGHBOUR = 0.12  # What standing beside a picked sentence counts for, as a share of the claim.
 _FILLERS = 24  # How many are tried.
 _FUNCTION_WEIGHT = 0.15
-FUNCTION_WORDS = frozenset(
-    """a about after all also am an and any are aren as at be because been before being but by can
-    could couldn d did didn do does doesn don for from had has hasn have haven he her here him his
-    how i if in into is isn it its just ll m may me might more most much must my never no not of on
-    one only or other our out over re s she should so some such t than that the their them then
-    there these they this those to too up us ve very was wasn we were weren what when where which
-    while who why will with would wouldn you your""".split()  # noqa: SIM905
-)
-_ENDING = re.compile(r"(?<=\w{3})(?:ie[sd]|ing|e[sd]|[esy])$")
-_STEM_LETTERS = 5
-_THOUSANDS = re.compile(r"(?<![\w.])(?<!\d,)(?:\d{1,3}(?:,\d{3})+|\d{4,})(?!,?\d)")
 _COMMA_SIZE = 3  # The most that a separator adds to a number's size.
 
 
@@ -66,17 +52,7 @@ class Index:
         self._sizes = np.array([sentence.size + 1 for sentence in self._sentences])
         self._heading_sizes = sizes([sentence.heading for sentence in self._sentences])
         self._budget = min(BUDGET, most)
-        self._holders: dict[str, list[int]] = defaultdict(list)
-        self._spellers: dict[str, list[int]] = defaultdict(list)
-        for number, sentence in enumerate(self._sentences):
-            words = _words(sentence.text)
-            for term in set(map(_stem, words)):
-                self._holders[term].append(number)
-            for spelling, _ in _spellings(words):
-                self._spellers[spelling].append(number)
-
-    def __contains__(self, term: object) -> bool:
-        return term in self._holders
+        self.concordance = Concordance(sentence.text for sentence in self._sentences)
 
     def candidates(self, claim: str, wide: bool) -> list[Candidate]:
         """The sentences that cover most of a claim, in the passages' order, and the best alone.
@@ -85,13 +61,12 @@ class Index:
             wide: Whether the model has learnt to read long premises. It then gets only one, which
                 is filled up with what is near those sentences or like the claim.
         """
-        terms, count = terms_of(claim), len(self._sentences)
+        words, count = words_of(claim), len(self._sentences)
+        stems = list(map(stem, words))
+        terms = list(dict.fromkeys(stems))
         holds = np.zeros((count, len(terms)), bool)
-        for column, term in enumerate(terms):
-            holds[self._holders.get(term, []), column] = True
-        for spelling, words in _spellings(_words(claim)):
-            for word in words:
-                holds[self._spellers.get(spelling, []), terms.index(_stem(word))] = True
+        for term, holders in zip(stems, self.concordance.holders(words), strict=True):
+            holds[holders, terms.index(term)] = True
         weights = np.log((count + 10) / (holds.sum(axis=0) + 0.5))
         weights *= [_FUNCTION_WEIGHT if term in FUNCTION_WORDS else 1 for term in terms]
         weights /= weights.sum() or 1
@@ -105,7 +80,7 @@ class Index:
                 # The rest may be said in other words, by a sentence that goes on from one of them.
                 going_on = (n for n in read if n - 1 in numbers and -1 in self._sentences[n].needs)
                 numbers = sorted({*numbers, *going_on})
-            text = _spelt_as(claim, self._text(read), self._most - self._size(read))
+            text = self._spelt(claim, read)
             found.append(Candidate(self._places(numbers, holds, weights), text))
         return found
 
@@ -163,6 +138,12 @@ class Index:
             texts.append(text[again * len(heading) :].strip())
         return " ".join([*(text + "." * text[-1].isalnum() for text in texts[:-1]), texts[-1]])
 
+    def _spelt(self, claim: str, numbers: list[int]) -> str:
+        """The sentences' text, with the claim's separators in its numbers if there is room."""
+        text, room = self._text(numbers), max(self._most - self._size(numbers), 0)
+        spelt = spelt_as(claim, text)
+        return spelt if _COMMA_SIZE * (len(spelt) - len(text)) <= room else text
+
     def _places(self, numbers: list[int], holds: np.ndarray, weights: np.ndarray) -> list[Place]:
         runs: list[list[int]] = []
         for number in numbers:
@@ -180,37 +161,3 @@ class Index:
                 if not any(p[0] == passage and p.start <= above[0] < p.end for p in places):
                     places.append(Place(passage, *above))
         return places
-
-
-def terms_of(text: str) -> list[str]:
-    """The distinct words, without case or accents, and cut so that most forms of one agree."""
-    return list(dict.fromkeys(map(_stem, _words(text))))
-
-
-def _words(text: str) -> list[str]:
-    plain = re.sub("[\u0300-\u036f\u00ad]", "", unicodedata.normalize("NFKD", text.casefold()))
-    return re.findall(r"[^\W_]+", _THOUSANDS.sub(lambda number: _digits(number[0]), plain))
-
-
-def _spellings(words: list[str]) -> Iterator[tuple[str, tuple[str, ...]]]:
-    """Each word, and each two neighbours written as one, by which Wi-Fi finds WiFi."""
-    for parts in (*zip(words), *pairwise(words)):
-        if not (parts[1:] and "".join(parts).isdigit()):  # 1.5 is not 15.
-            yield "".join(parts).removesuffix("s"), parts
-
-
-def _spelt_as(claim: str, premise: str, room: int) -> str:
-    """Gives the premise's numbers the claim's separators. To a model, 1200 is not 1,200."""
-    spellings = {_digits(number): number for number in _THOUSANDS.findall(claim)}
-    spelt = _THOUSANDS.sub(lambda number: spellings.get(_digits(number[0]), number[0]), premise)
-    return spelt if _COMMA_SIZE * (len(spelt) - len(premise)) <= max(room, 0) else premise
-
-
-def _digits(number: str) -> str:
-    return number.replace(",", "")
-
-
-def _stem(word: str) -> str:
-    if word in FUNCTION_WORDS or not word.isalpha():
-        return word
-    return _ENDING.sub("", word)[:_STEM_LETTERS] + "-"

@@ -2,13 +2,13 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Container, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from itertools import groupby
 
 import numpy as np
 
 from kerasnli.tasks.blocks import Span, Traced
-from kerasnli.tasks.evidence import FUNCTION_WORDS, terms_of
+from kerasnli.tasks.terms import FUNCTION_WORDS, Concordance, words_of
 from kerasnli.text.places import token_places
 from kerasnli.text.trees import Tree, spans
 
@@ -70,16 +70,19 @@ def best_phrases(
     return [(run[0], run[-1] + 1) for run in runs]
 
 
-def lacking_phrases(stated: Traced, *sources: Container[str]) -> list[Span]:
+def lacking_phrases(stated: Traced, *sources: Concordance) -> list[Span]:
     """For a model that tags no words: those that the first source lacks, or else the second.
 
     If each has every word, the fault is in how they are put together, and the whole is blamed.
     """
     words = list(_WORD.finditer(stated.text))
-    content = [set(terms_of(word[0])) - FUNCTION_WORDS for word in words]
-    for known in sources:
+    parts = [(n, part) for n, word in enumerate(words) for part in words_of(word[0])]
+    for source in sources:
         runs: list[list[int]] = []
-        for number in (n for n, terms in enumerate(content) if any(t not in known for t in terms)):
+        holders = source.holders([part for _, part in parts])
+        for (number, part), found in zip(parts, holders, strict=True):
+            if found or part in FUNCTION_WORDS:
+                continue
             if not runs or number - runs[-1][-1] - 1 > _MOST_BETWEEN:
                 runs.append([])
             runs[-1].append(number)

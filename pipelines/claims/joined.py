@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from random import Random
 
-from kerasnli.tasks.evidence import FUNCTION_WORDS, terms_of
+from kerasnli.tasks.terms import FUNCTION_WORDS, terms_of
 from pipelines.claims.rows import NEITHER, YES, Row, Unsuited, row, worst, wrong
 
 _TOPICS = {

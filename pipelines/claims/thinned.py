@@ -7,8 +7,8 @@ from random import Random
 
 import numpy as np
 
-from kerasnli.tasks.evidence import FUNCTION_WORDS, terms_of
 from kerasnli.tasks.passages import split_sentences
+from kerasnli.tasks.terms import FUNCTION_WORDS, terms_of
 from pipelines.claims.rows import NEITHER, Row, Unsuited
 
 _LEAST_LOST = 3  # With fewer words gone, the rest too often says the same in other words.

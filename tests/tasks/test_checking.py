@@ -204,10 +204,12 @@ def test_separators_do_not_make_a_premise_too_large():
     [("WiFi", "Wi-Fi"), ("take out", "takeout"), ("e-mails", "email"), ("64GB", "64 GB")],
 )
 @pytest.mark.parametrize("step", [1, -1])
-def test_a_compound_is_found_as_one_word_or_two(spellings, step):
+def test_a_compound_is_the_same_as_one_word_or_two(spellings, step):
     written, claimed = spellings[::step]
     index = Index(["It has a garden.", f"Guests get {written}."], WordCounter().sizes, 100)
     assert index.candidates(f"It has {claimed}.", wide=True)[0].places[0].passage == 1
+    (verdict,) = WordCounter().check(f"Guests get {written}.", f"Penguins get {claimed}.")
+    assert [phrase.text for phrase in verdict.sentences[0].unsupported] == ["Penguins"]
 
 
 def test_the_parts_of_a_number_are_not_a_compound():
