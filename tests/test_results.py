@@ -58,6 +58,11 @@ def test_the_page_has_the_scores_of_the_records(capsys):
     assert [line for line in printed.splitlines() if line not in page] == []
 
 
+def test_the_page_has_the_line_through_the_shares(capsys):
+    scaling.print_points(scaling.read_points(ROOT / "results"))
+    assert capsys.readouterr().out.strip() in (ROOT / "docs" / "results.md").read_text()
+
+
 def test_curves_go_by_pairs_seen_and_a_second_seed_keeps_its_colour():
     names = ["tree", "spinn", "tree-seed-1"]
     tree, spinn, again = curves.plot(dict.fromkeys(names, record("e")), names).axes[0].lines
