@@ -6,8 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from kerasnli.tasks.documents import premises
+from kerasnli.tasks.figures import spelt_as
 from kerasnli.tasks.passages import Sizes
-from kerasnli.tasks.terms import FUNCTION_WORDS, Concordance, spelt_as, stem, words_of
+from kerasnli.tasks.terms import FUNCTION_WORDS, Concordance, stem, words_of
 
 BUDGET = 160  # The size to which a gathered premise is filled up.
 # The most sentences that are picked to cover a claim, and their size.
@@ -19,7 +20,6 @@ _MUCH_LIKE = 0.25
 _NEIGHBOUR = 0.12  # What standing beside a picked sentence counts for, as a share of the claim.
 _FILLERS = 24  # How many are tried.
 _FUNCTION_WEIGHT = 0.15
-_COMMA_SIZE = 3  # The most that a separator adds to a number's size.
 
 
 class Place(NamedTuple):
@@ -51,7 +51,7 @@ class Index:
         self._passage = np.repeat(np.arange(len(split)), list(map(len, split)))
         self._sizes = np.array([sentence.size + 1 for sentence in self._sentences])
         self._heading_sizes = sizes([sentence.heading for sentence in self._sentences])
-        self._budget = min(BUDGET, most)
+        self._measure, self._budget = sizes, min(BUDGET, most)
         self.concordance = Concordance(sentence.text for sentence in self._sentences)
 
     def candidates(self, claim: str, wide: bool) -> list[Candidate]:
@@ -139,10 +139,10 @@ class Index:
         return " ".join([*(text + "." * text[-1].isalnum() for text in texts[:-1]), texts[-1]])
 
     def _spelt(self, claim: str, numbers: list[int]) -> str:
-        """The sentences' text, with the claim's separators in its numbers if there is room."""
-        text, room = self._text(numbers), max(self._most - self._size(numbers), 0)
+        """The sentences' text, with its figures written as the claim's are if there is room."""
+        text = self._text(numbers)
         spelt = spelt_as(claim, text)
-        return spelt if _COMMA_SIZE * (len(spelt) - len(text)) <= room else text
+        return spelt if spelt == text or self._measure([spelt])[0] <= self._most else text
 
     def _places(self, numbers: list[int], holds: np.ndarray, weights: np.ndarray) -> list[Place]:
         runs: list[list[int]] = []

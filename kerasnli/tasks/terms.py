@@ -6,6 +6,8 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from itertools import pairwise
 
+from kerasnli.tasks.figures import THOUSANDS, digits
+
 FUNCTION_WORDS = frozenset(
     """a about after all also am an and any are aren as at be because been before being but by can
     could couldn d did didn do does doesn don for from had has hasn have haven he her here him his
@@ -16,7 +18,6 @@ FUNCTION_WORDS = frozenset(
 )
 _ENDING = re.compile(r"(?<=\w{3})(?:ie[sd]|ing|e[sd]|[esy])$")
 _STEM_LETTERS = 5
-_THOUSANDS = re.compile(r"(?<![\w.])(?<!\d,)(?:\d{1,3}(?:,\d{3})+|\d{4,})(?!,?\d)")
 
 
 class Concordance:
@@ -48,7 +49,7 @@ def terms_of(text: str) -> list[str]:
 def words_of(text: str) -> list[str]:
     """Without case, accents or the separators of thousands."""
     plain = re.sub("[\u0300-\u036f\u00ad]", "", unicodedata.normalize("NFKD", text.casefold()))
-    return re.findall(r"[^\W_]+", _THOUSANDS.sub(lambda number: _digits(number[0]), plain))
+    return re.findall(r"[^\W_]+", THOUSANDS.sub(digits, plain))
 
 
 def stem(word: str) -> str:
@@ -58,14 +59,6 @@ def stem(word: str) -> str:
     return _ENDING.sub("", word)[:_STEM_LETTERS] + "-"
 
 
-def spelt_as(claim: str, premise: str) -> str:
-    """Gives the premise's numbers the claim's separators. To a model, 1200 is not 1,200."""
-    spellings = {_digits(number): number for number in _THOUSANDS.findall(claim)}
-    if not spellings:
-        return premise
-    return _THOUSANDS.sub(lambda number: spellings.get(_digits(number[0]), number[0]), premise)
-
-
 def _spellings(words: list[str]) -> Iterator[tuple[str, tuple[int, ...]]]:
     """Each word, and each two neighbours written as one, by which Wi-Fi finds WiFi."""
     for place, word in enumerate(words):
@@ -73,7 +66,3 @@ def _spellings(words: list[str]) -> Iterator[tuple[str, tuple[int, ...]]]:
     for place, joined in enumerate(map("".join, pairwise(words))):
         if not joined.isdigit():  # 1.5 is not 15.
             yield joined.removesuffix("s"), (place, place + 1)
-
-
-def _digits(number: str) -> str:
-    return number.replace(",", "")

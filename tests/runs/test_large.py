@@ -95,6 +95,18 @@ def test_an_amount_supports_a_looser_bound_and_a_threshold_does_not(large):
     assert [verdict.label == "entailment" for verdict in verdicts] == [True, False]
 
 
+def test_a_figure_may_be_written_another_way(large):
+    passage = "The desk closes at 17:00. The annual fee is 50 euros."
+    claims = [
+        "The desk closes at 5 pm.",
+        "The fee is €50.",
+        "It closes at 5 am.",
+        "The fee is $50.",
+    ]
+    passed = [verdict.label == "entailment" for verdict in large.check(passage, claims)]
+    assert passed == [True, True, False, False]
+
+
 def test_a_text_that_is_dense_in_pieces_is_read_in_parts(large):
     dense = " ".join(
         "".join(word) for word in np.random.default_rng(0).choice([*"zqxjv"], (200, 5))
