@@ -14,6 +14,12 @@ import numpy as np
 
 # An output may be off by this share of how far the step moved it, and by rounding besides.
 SHARE, ROUNDING = 0.05, 1e-6
+_SAMPLED = 4099  # A prime, so that the rows of a matrix that is filled with a sample all differ.
+
+
+def sample(values: np.ndarray) -> np.ndarray:
+    """Entries from all over an array, or all of a small one."""
+    return values.ravel()[np.linspace(0, values.size - 1, min(values.size, _SAMPLED)).astype(int)]
 
 
 def excess(found: np.ndarray, expected: np.ndarray, before: Any) -> float:
@@ -49,7 +55,7 @@ def replay(folder: Path, steps: int) -> bool:
         return outputs
 
     worst = max(
-        excess(np.array(found), expected, given[source[n]] if n in source else 0)
+        excess(sample(np.array(found)), expected, sample(given[source[n]]) if n in source else 0)
         for n, (found, expected) in enumerate(zip(step(), numbered("output"), strict=True))
     )
     start = time.perf_counter()

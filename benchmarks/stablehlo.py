@@ -9,6 +9,7 @@ import tensorflow as tf
 import kerasnli
 from benchmarks import workload
 from benchmarks.padded import PaddedSPINN
+from benchmarks.replay import sample
 from kerasnli.models.base import PairTask
 
 MODELS = ("spinn", "tree-att", "tree-align")
@@ -31,11 +32,15 @@ def write_step(model: PairTask, batch: tuple, folder: Path) -> None:
 
     The inputs are the batch and then the variables. The outputs are the metrics and then the
     variables that change. Each row of `carried` is such an output's number, and its input's.
+    To keep the file small, each variable is filled with a sample of itself, over and over, and
+    only a sample of each output is kept.
     """
     step, data = model.compiled_steps.train, (model.rounded(batch[0]), batch[1])
     for _ in range(_WARM_STEPS):
         step(data)
     every = [*model.variables, *model.optimizer.variables, *model.metrics_variables]
+    for variable in every:
+        variable.assign(np.resize(sample(variable.numpy()), variable.shape))
     by_handle = {variable.value.handle.ref(): variable for variable in every}
     handles = step.get_concrete_function(data).captured_inputs
 
@@ -51,8 +56,9 @@ def write_step(model: PairTask, batch: tuple, folder: Path) -> None:
     outputs = metrics + [after[number] for _, number in carried]
 
     folder.mkdir(parents=True, exist_ok=True)
-    (folder / "step.mlir").write_text(text)
+    # StableHLO has no copy, and JAX 0.11 refuses MHLO's. A conversion to the same type is one.
+    (folder / "step.mlir").write_text(text.replace("mhlo.copy", "stablehlo.convert"))
     arrays = {f"input_{n}": x for n, x in enumerate(inputs)}
-    arrays |= {f"output_{n}": x for n, x in enumerate(outputs)}
+    arrays |= {f"output_{n}": sample(np.asarray(x)) for n, x in enumerate(outputs)}
     np.savez_compressed(folder / "values.npz", carried=carried, **arrays)  # type: ignore[arg-type]
     print(folder)
