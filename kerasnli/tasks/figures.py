@@ -64,7 +64,7 @@ def _time(found: re.Match) -> tuple[int, int] | None:
     hour, minute = int(found["hour"]), int(found["minute"] or 0)
     if found["half"]:
         return (hour % 12 + 12 * (found["half"] in "pP"), minute) if 0 < hour <= 12 else None
-    is_certain = hour > 12 or found["hour"].startswith("0")  # A bare 5:00 may be in either half.
+    is_certain = not 0 < hour <= 12  # Even with a zero: "01:00-05:00 PM" starts after noon.
     return (hour, minute) if found["minute"] and is_certain else None
 
 

@@ -17,7 +17,7 @@ from kerasnli.tasks.figures import spelt_as
         ("17:00", "5 pm", "5:00 PM", "5pm", "5 p.m.", "17:00:00", "17:0"),
         ("00:30", "12:30 am"),
         ("12 pm", "12:00 PM"),
-        ("09:15", "9:15 a.m."),
+        ("9:15am", "09:15 a.m."),
     ],
 )
 def test_a_figure_is_written_as_the_claim_writes_it(spellings):
@@ -47,9 +47,10 @@ def test_a_figure_is_written_as_the_claim_writes_it(spellings):
         ("17:00:30", "5 pm"),
         ("5:00", "5 am"),
         ("5 am", "5:00"),
+        ("01:00-05:00 PM", "1 am"),
         ("12 am", "12 pm"),
         ("17", "5 pm"),
-        ("5 amps", "05:00"),
+        ("12 amps", "00:00"),
     ],
 )
 def test_a_figure_that_may_mean_something_else_stays(written, claimed):
@@ -59,8 +60,8 @@ def test_a_figure_that_may_mean_something_else_stays(written, claimed):
 @pytest.mark.parametrize(
     "claimed, written, read",
     [
-        ("5 AM", "00:05, 09:00-17:30 and 7PM", "12:05 am, 9 am-5:30 pm and 7PM"),
-        ("05:00", "12:05 am, 5 pm and 19:0", "00:05, 17:00 and 19:0"),
+        ("5 AM", "00:05, 09:00-17:30 and 7PM", "12:05 am, 09:00-5:30 pm and 7PM"),
+        ("15:00", "12:05 am, 5 pm and 19:0", "00:05, 17:00 and 19:0"),
         ("5", "17:00 and 7 pm", "17:00 and 7 pm"),
     ],
 )
